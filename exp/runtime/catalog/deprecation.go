@@ -1,0 +1,65 @@
+package catalog
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/version"
+)
+
+// Deprecation announces that a version of a hook will be removed.
+type Deprecation struct {
+	// Release is the one that announced it, such as v1.4.0.
+	Release string
+	// Date is the day of that release, such as 2026-03-01.
+	Date string
+	// Replacement is the version of the hook to move to, such as v1beta1.
+	Replacement string
+}
+
+func (d *Deprecation) validate() error {
+	if d == nil {
+		return nil
+	}
+	if _, err := version.ParseGeneric(d.Release); err != nil {
+		return fmt.Errorf("the deprecation's release %q is not a version such as v1.4.0", d.Release)
+	}
+	if _, err := time.Parse(time.DateOnly, d.Date); err != nil {
+		return fmt.Errorf("the deprecation's date %q is not a day such as 2026-03-01", d.Date)
+	}
+	if d.Replacement == "" {
+		return errors.New("the deprecation names no replacement")
+	}
+	return nil
+}
+
+// EarliestRemoval returns the first release and day on which hookVersion may be gone; both must be reached.
+// That is 3 releases and 12 months on for a GA version, 2 and 6 for beta, and at once for alpha.
+func (d *Deprecation) EarliestRemoval(hookVersion string) (release string, date time.Time, err error) {
+	if err := d.validate(); err != nil {
+		return "", time.Time{}, err
+	}
+	releases, months := uint(3), 12
+	switch {
+	case strings.Contains(hookVersion, "alpha"):
+		releases, months = 0, 0
+	case strings.Contains(hookVersion, "beta"):
+		releases, months = 2, 6
+	}
+	announced := version.MustParseGeneric(d.Release)
+	day, _ := time.Parse(time.DateOnly, d.Date)
+	return fmt.Sprintf("v%d.%d", announced.Major(), announced.Minor()+releases), day.AddDate(0, months, 0), nil
+}
+
+// DeprecationNotice is one sentence with the replacement and the earliest removal, or empty if the hook is not deprecated.
+func (d Definition) DeprecationNotice() string {
+	deprecation := d.Meta.Deprecation
+	if deprecation == nil {
+		return ""
+	}
+	release, date, _ := deprecation.EarliestRemoval(d.Version) // validated when the hook was added
+	return fmt.Sprintf("%s %s is deprecated since %s: use %s; it may be removed from %s and %s on",
+		d.GroupVersion(), d.Hook, deprecation.Release, deprecation.Replacement, release, date.Format(time.DateOnly))
+}

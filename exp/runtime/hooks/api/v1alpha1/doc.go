@@ -1,0 +1,5 @@
+// Package v1alpha1 declares Discovery and the 16 hooks of Cluster API, in the one version that stock speaks.
+//
+// +kubebuilder:object:generate=true
+// +k8s:openapi-gen=true
+package v1alpha1
