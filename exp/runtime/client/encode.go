@@ -1,0 +1,107 @@
+package client
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
+	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
+	"github.com/capi-runtime/runtime-sdk/internal/jsoncodec"
+	"github.com/capi-runtime/runtime-sdk/internal/protocol"
+	"github.com/capi-runtime/runtime-sdk/internal/transport"
+)
+
+// envelope is the start of every request, and the only part that differs between extensions.
+type envelope struct {
+	metav1.TypeMeta     `json:",inline"`
+	hooks.CommonRequest `json:",inline"`
+}
+
+// encoding is a request at one version. Its payload is encoded once, whatever the number of handlers.
+type encoding struct {
+	version  runtimecatalog.Definition
+	envelope envelope
+	payload  []byte
+	// plain is the body for extensions with no settings of their own.
+	plain []byte
+}
+
+// encode gives each target its body before any is called, so that a request that cannot be sent reaches nobody.
+func (c *call) encode(targets []*target, request hooks.Request) error {
+	encodings := map[string]*encoding{}
+	for _, t := range targets {
+		e, ok := encodings[t.handler.Hook.Version]
+		if !ok {
+			version, known := c.client.options.Catalog.Find(t.handler.Hook)
+			if !known {
+				t.err = &CallError{Handler: t.name, Err: transport.NewFault(transport.BadAnswer,
+					fmt.Errorf("it speaks version %s of this hook, which this program does not know", t.handler.Hook.Version))}
+				continue
+			}
+			var err error
+			if e, err = c.encodeAt(version, request); err != nil {
+				return fmt.Errorf("preparing the request for %s: %w", t.name, err)
+			}
+			encodings[version.Version] = e
+		}
+		body, err := e.body(t.extension.Settings)
+		if err != nil {
+			return fmt.Errorf("preparing the request for %s: %w", t.name, err)
+		}
+		t.version, t.body = e.version, body
+	}
+	return nil
+}
+
+func (c *call) encodeAt(version runtimecatalog.Definition, request hooks.Request) (*encoding, error) {
+	catalog := c.client.options.Catalog
+	if !catalog.CanCall(c.hook, version) {
+		return nil, fmt.Errorf("the catalog cannot convert between %s and %s", c.hook.Version, version.Version)
+	}
+	// At the same version this is a shallow copy, which is enough: only fields held by value are set.
+	converted := version.NewRequest().(hooks.Request)
+	if err := catalog.Convert(request, converted); err != nil {
+		return nil, err
+	}
+	e := &encoding{version: version, envelope: envelope{
+		TypeMeta:      metav1.TypeMeta{Kind: version.Hook + "Request", APIVersion: version.GroupVersion().String()},
+		CommonRequest: *converted.GetCommonRequest(),
+	}}
+	converted.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
+	*converted.GetCommonRequest() = hooks.CommonRequest{}
+	var err error
+	e.payload, err = jsoncodec.Marshal(converted)
+	return e, err
+}
+
+func (e *encoding) body(extensionSettings map[string]string) ([]byte, error) {
+	if len(extensionSettings) == 0 && e.plain != nil {
+		return e.plain, nil
+	}
+	start := e.envelope
+	if len(start.Settings) == 0 {
+		start.Settings = extensionSettings
+	} else if len(extensionSettings) > 0 {
+		start.Settings = maps.Clone(extensionSettings)
+		maps.Copy(start.Settings, e.envelope.Settings)
+	}
+	body, err := jsoncodec.Marshal(&start)
+	if err != nil {
+		return nil, err
+	}
+	if len(e.payload) > len("{}") {
+		body[len(body)-1] = ','
+		body = slices.Concat(body, e.payload[1:])
+	}
+	if len(body) > protocol.MaxBodyBytes {
+		return nil, &protocol.TooLargeError{Limit: protocol.MaxBodyBytes}
+	}
+	if len(extensionSettings) == 0 {
+		e.plain = body
+	}
+	return body, nil
+}

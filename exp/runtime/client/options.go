@@ -1,0 +1,92 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/utils/clock"
+	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
+	runtimeregistry "github.com/capi-runtime/runtime-sdk/exp/runtime/registry"
+	"github.com/capi-runtime/runtime-sdk/internal/protocol"
+)
+
+// defaultConcurrency is above what fleets register for one hook, and still bounds the answers in memory.
+const defaultConcurrency = 32
+
+// Options configures a Client. Only Catalog is required.
+type Options struct {
+	// Catalog holds the hooks that can be called.
+	Catalog *runtimecatalog.Catalog
+	// Registry holds the handlers. The default is a new one, for discovery to fill.
+	Registry *runtimeregistry.Registry
+	// Client reads the labels of namespaces. Without it, a call that meets a namespace selector fails.
+	Client ctrlclient.Reader
+
+	// CertFile and KeyFile hold a client certificate for mutual TLS. They are read again when they change.
+	CertFile, KeyFile string
+	// Dial opens connections. The default uses DNS and honours HTTPS_PROXY.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+	// WrapTransport wraps the transport of each extension, for tracing or authentication.
+	WrapTransport func(http.RoundTripper) http.RoundTripper
+
+	// MaxTimeout lowers the longest time that a handler is given, which is 30 s.
+	MaxTimeout time.Duration
+	// MaxConcurrency is how many extensions one call has under way, 32 by default.
+	// With 1, handlers are called one by one in name order and the first error ends the call.
+	MaxConcurrency int
+	// Backoff says when a failing extension is left alone.
+	Backoff BackoffOptions
+
+	// Registerer gets the metrics. The default is controller-runtime's registry.
+	Registerer prometheus.Registerer
+	// Clock times backoff, so that a test can step through it.
+	Clock clock.PassiveClock
+}
+
+// BackoffOptions says when calls fail at once instead of reaching an extension.
+type BackoffOptions struct {
+	// Threshold is the number of faults in a row that starts a backoff, 3 by default.
+	Threshold int
+	// Initial is the first wait, 1 s by default. It doubles after each failed probe.
+	Initial time.Duration
+	// Max is the longest wait, 60 s by default.
+	Max time.Duration
+}
+
+func (o Options) withDefaults() Options {
+	if o.Registry == nil {
+		o.Registry = runtimeregistry.New()
+	}
+	if o.Registerer == nil {
+		o.Registerer = ctrlmetrics.Registry
+	}
+	if o.Clock == nil {
+		o.Clock = clock.RealClock{}
+	}
+	o.MaxTimeout = min(cmp.Or(o.MaxTimeout, protocol.MaxTimeout), protocol.MaxTimeout)
+	o.MaxConcurrency = cmp.Or(o.MaxConcurrency, defaultConcurrency)
+	o.Backoff.Threshold = cmp.Or(o.Backoff.Threshold, 3)
+	o.Backoff.Initial = cmp.Or(o.Backoff.Initial, time.Second)
+	o.Backoff.Max = cmp.Or(o.Backoff.Max, max(time.Minute, o.Backoff.Initial))
+	return o
+}
+
+func (o Options) validate() error {
+	switch {
+	case o.Catalog == nil:
+		return errors.New("the runtime client has no Options.Catalog")
+	case (o.CertFile == "") != (o.KeyFile == ""):
+		return errors.New("the runtime client needs both Options.CertFile and Options.KeyFile, or neither")
+	case o.MaxTimeout < 0, o.MaxConcurrency < 0, o.Backoff.Threshold < 0, o.Backoff.Initial < 0, o.Backoff.Max < 0:
+		return errors.New("the runtime client's MaxTimeout, MaxConcurrency and Backoff must not be negative")
+	}
+	return nil
+}

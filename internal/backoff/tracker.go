@@ -1,0 +1,156 @@
+// Package backoff decides when an extension is left alone. It never sleeps and never retries.
+package backoff
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/utils/lru"
+)
+
+// maxObjects bounds the failing objects remembered for one handler. Forgetting one costs a few extra calls.
+const maxObjects = 1024
+
+// Policy says when calls stop and for how long.
+type Policy struct {
+	Threshold    int
+	Initial, Max time.Duration
+}
+
+// Outcome is how a call ended.
+type Outcome int
+
+const (
+	// Answered covers any usable answer, Failure included.
+	Answered Outcome = iota
+	// EndpointFault would have hit any handler of the extension.
+	EndpointFault
+	// HandlerFault may be the handler's fault, or that of one object.
+	HandlerFault
+	// Abandoned says nothing about the extension: the caller gave up.
+	Abandoned
+)
+
+// Tracker holds the faults of one extension. It is safe for concurrent use.
+type Tracker struct {
+	policy Policy
+
+	mu       sync.Mutex
+	endpoint *circuit
+	handlers map[string]*handlerFaults
+}
+
+type handlerFaults struct {
+	whole *circuit
+	// streak lists the different objects that failed since the last answer, up to the threshold.
+	streak  []string
+	objects *lru.Cache
+}
+
+func (h *handlerFaults) object(key string) *circuit {
+	if c, ok := h.objects.Get(key); ok {
+		return c.(*circuit)
+	}
+	return nil
+}
+
+// NewTracker returns a tracker with no faults.
+func NewTracker(policy Policy) *Tracker {
+	return &Tracker{policy: policy, handlers: map[string]*handlerFaults{}}
+}
+
+// Permit allows one call, whose end must be reported with Done.
+type Permit struct {
+	handler, object string
+	probes          []*circuit
+}
+
+// Refusal says when to come back, and the fault that led to it.
+type Refusal struct {
+	Wait  time.Duration
+	Cause error
+}
+
+// Admit asks whether a handler may be called for an object now.
+func (t *Tracker) Admit(now time.Time, handler, object string) (Permit, *Refusal) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	scopes := [3]*circuit{t.endpoint}
+	if h := t.handlers[handler]; h != nil {
+		scopes[1], scopes[2] = h.whole, h.object(object)
+	}
+	var refusal *Refusal
+	for _, c := range scopes {
+		if wait := c.wait(now); wait > 0 && (refusal == nil || wait > refusal.Wait) {
+			refusal = &Refusal{Wait: wait, Cause: c.cause}
+		}
+	}
+	if refusal != nil {
+		return Permit{}, refusal
+	}
+	permit := Permit{handler: handler, object: object}
+	for _, c := range scopes {
+		if c != nil && c.delays != nil {
+			c.probing = true
+			permit.probes = append(permit.probes, c)
+		}
+	}
+	return permit, nil
+}
+
+// Done records how a permitted call ended.
+func (t *Tracker) Done(now time.Time, permit Permit, outcome Outcome, cause error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, c := range permit.probes {
+		c.probing = false
+	}
+	count := func(c *circuit) *circuit {
+		if c == nil {
+			c = &circuit{}
+		}
+		c.fault(t.policy, now, cause, slices.Contains(permit.probes, c))
+		return c
+	}
+
+	h := t.handlers[permit.handler]
+	switch outcome {
+	case Abandoned:
+	case EndpointFault:
+		t.endpoint = count(t.endpoint)
+	case Answered:
+		t.endpoint = nil
+		if h != nil {
+			h.whole, h.streak = nil, nil
+			if h.objects.Remove(permit.object); h.objects.Len() == 0 {
+				delete(t.handlers, permit.handler)
+			}
+		}
+	case HandlerFault:
+		t.endpoint = nil
+		if h == nil {
+			h = &handlerFaults{objects: lru.New(maxObjects)}
+			t.handlers[permit.handler] = h
+		}
+		h.objects.Add(permit.object, count(h.object(permit.object)))
+		// One bad object must not switch off a gate for the others, so each counts once.
+		if len(h.streak) >= t.policy.Threshold {
+			h.whole = count(h.whole)
+		} else if !slices.Contains(h.streak, permit.object) {
+			h.streak = append(h.streak, permit.object)
+			h.whole = count(h.whole)
+		}
+	}
+}
+
+// Retain forgets the faults of handlers that no longer exist.
+func (t *Tracker) Retain(exists func(handler string) bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for name := range t.handlers {
+		if !exists(name) {
+			delete(t.handlers, name)
+		}
+	}
+}

@@ -1,0 +1,88 @@
+// Package jsoncodec is the one place that knows which JSON library carries hook traffic.
+// It writes the same bytes as encoding/json and accepts the same documents, faster.
+package jsoncodec
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+)
+
+// Legacy error reporting scans every document twice.
+var options = json.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
+
+// Marshal encodes v.
+func Marshal[T any](v T) ([]byte, error) { return json.Marshal(v, options) }
+
+// Unmarshal decodes a document of at most maxValues values into the pointer v.
+// After an error v may be half filled.
+func Unmarshal[T any](data []byte, v T, maxValues int) error {
+	if exceeds(data, maxValues) {
+		return fmt.Errorf("the JSON has more than %d values", maxValues)
+	}
+	return describe(json.Unmarshal(data, v, options))
+}
+
+// describe words errors itself: the library varies its wording from one process to the next.
+func describe(err error) error {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("invalid JSON at byte %d: %w", syntax.ByteOffset, syntax.Err)
+	}
+	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
+		where := "the document"
+		if semantic.JSONPointer != "" {
+			where = fmt.Sprintf("%.200s", semantic.JSONPointer)
+		}
+		if semantic.Err != nil {
+			return fmt.Errorf("%s is not a valid %s: %w", where, semantic.GoType, semantic.Err)
+		}
+		return fmt.Errorf("%s has the wrong type: want %s", where, semantic.GoType)
+	}
+	return err
+}
+
+func exceeds(data []byte, maxValues int) bool {
+	// Each value but the first follows one of these bytes, so few documents need the exact count.
+	if len(data) < maxValues ||
+		bytes.Count(data, []byte(","))+bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) < maxValues {
+		return false
+	}
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), options)
+	for values := 0; values <= maxValues; {
+		container, length := decoder.StackIndex(decoder.StackDepth())
+		isName := container == '{' && length%2 == 0
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return false
+		}
+		if !isName && token.Kind() != ']' {
+			values++
+		}
+	}
+	return true
+}
+
+// Members calls visit with each member of a top-level object, up to the first syntax error, and reports
+// whether it reached the object's end. value is valid only during the call.
+func Members(data []byte, visit func(name string, value []byte)) (complete bool) {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), options)
+	if token, err := decoder.ReadToken(); err != nil || token.Kind() != '{' {
+		return false
+	}
+	for {
+		token, err := decoder.ReadToken()
+		if err != nil || token.Kind() == '}' {
+			return err == nil
+		}
+		name := token.String()
+		value, err := decoder.ReadValue()
+		if err != nil {
+			return false
+		}
+		visit(name, value)
+	}
+}

@@ -1,0 +1,54 @@
+package protocol
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// TooLargeError reports a body over its limit.
+type TooLargeError struct{ Limit int }
+
+func (e *TooLargeError) Error() string {
+	return fmt.Sprintf("the body is larger than %d MiB", e.Limit>>20)
+}
+
+const (
+	// maxPreallocation is how far a declared length is believed before the bytes arrive.
+	maxPreallocation = 1 << 20
+	// previewBytes of a body that is declared too large are still read: they may say Failure.
+	previewBytes = 4 << 10
+)
+
+// ReadBody reads and decompresses at most limit bytes. length is the declared one, or -1.
+// With an error it also returns what it had read.
+func ReadBody(body io.Reader, length int64, contentEncoding string, limit int) ([]byte, error) {
+	switch strings.ToLower(contentEncoding) {
+	case "", "identity":
+	case "gzip":
+		unzipped, err := gzip.NewReader(io.LimitReader(body, int64(limit)))
+		if err != nil {
+			return nil, fmt.Errorf("invalid gzip: %w", err)
+		}
+		body, length = unzipped, -1
+	default:
+		return nil, fmt.Errorf("unsupported Content-Encoding %.32q", contentEncoding)
+	}
+
+	if length > int64(limit) {
+		preview, _ := io.ReadAll(io.LimitReader(body, previewBytes))
+		return preview, &TooLargeError{Limit: limit}
+	}
+	if length >= 0 && length <= maxPreallocation {
+		buffer := bytes.NewBuffer(make([]byte, 0, length+bytes.MinRead))
+		_, err := buffer.ReadFrom(io.LimitReader(body, length+1))
+		return buffer.Bytes(), err
+	}
+	data, err := io.ReadAll(io.LimitReader(body, int64(limit)+1))
+	if len(data) > limit {
+		return data[:previewBytes], &TooLargeError{Limit: limit}
+	}
+	return data, err
+}
