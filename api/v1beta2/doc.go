@@ -1,0 +1,5 @@
+// Package v1beta2 holds the stored version of ExtensionConfig.
+//
+// +kubebuilder:object:generate=true
+// +groupName=runtime.cluster.x-k8s.io
+package v1beta2
