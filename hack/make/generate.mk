@@ -1,0 +1,16 @@
+CONTROLLER_GEN := $(TOOLS)/controller-gen
+
+$(CONTROLLER_GEN): hack/tools/go.mod
+	@hack/progress.sh "Building the generators" go -C hack/tools build -o $(TOOLS)/ tool
+	@touch $@
+
+.PHONY: generate generate-deepcopy generate-manifests
+generate: generate-deepcopy generate-manifests ## Write all generated files
+
+generate-deepcopy: $(CONTROLLER_GEN)
+	$(CONTROLLER_GEN) object paths=./api/... paths=./exp/... paths=./internal/testhooks/...
+
+generate-manifests: $(CONTROLLER_GEN)
+	$(CONTROLLER_GEN) crd paths=./api/... output:crd:dir=config/crd/bases
+	$(CONTROLLER_GEN) crd:maxDescLen=0 paths=sigs.k8s.io/cluster-api/api/core/v1beta2 output:crd:dir=$(BIN)/capi-crds
+	cp config/crd/bases/*.yaml $(BIN)/capi-crds/cluster.x-k8s.io_clusters.yaml internal/manifests/

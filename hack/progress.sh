@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Usage: progress.sh TITLE COMMAND...
+# Runs a command that is silent for long, and says every 15 seconds that it is still at work.
+set -euo pipefail
+title=$1
+shift
+echo "==> $title"
+
+# The reader ends when the command closes the pipe.
+"$@" 2>&1 | while true; do
+  status=0
+  IFS= read -r -t 15 line || status=$?
+  if ((status == 0)); then
+    echo "$line"
+  elif ((status > 128)) || { ((BASH_VERSINFO[0] < 4)) && ((SECONDS - ${last:-0} >= 15)); }; then
+    echo "    still at it (${SECONDS}s)"
+  else
+    break
+  fi
+  last=$SECONDS
+done
