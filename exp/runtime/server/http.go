@@ -99,6 +99,7 @@ func (s *Server) serveHook(w http.ResponseWriter, r *http.Request, h *handler, v
 		refuse(w, http.StatusBadRequest, err)
 		return
 	}
+	s.recorder.record(r.Context(), version.Hook, body)
 
 	timeout := h.options.Timeout
 	if asked, err := time.ParseDuration(r.URL.Query().Get("timeout")); err == nil && asked > 0 {

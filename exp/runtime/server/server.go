@@ -33,6 +33,10 @@ type Options struct {
 	// DrainDelay is how long Start goes on serving after its context ends, while /readyz fails.
 	// Behind a Service, give it about 5 s: new connections still arrive until the endpoint is withdrawn.
 	DrainDelay time.Duration
+
+	// RecordDir, if set, gets each distinct hook request as <Hook>-<hash>.json, for runtime-sdk diff to replay.
+	// Requests can hold secrets, so the files have mode 0600. Recording pauses at 1,000 files of a hook or 256 MiB in all.
+	RecordDir string
 }
 
 // Server serves an extension's handlers. It is safe for concurrent use.
@@ -40,6 +44,7 @@ type Server struct {
 	options  Options
 	started  atomic.Bool
 	draining atomic.Bool
+	recorder recorder
 
 	mu       sync.RWMutex
 	handlers map[string]*handler
@@ -56,7 +61,7 @@ func New(options Options) (*Server, error) {
 	options.Addr = cmp.Or(options.Addr, ":9443")
 	options.MinTLSVersion = cmp.Or(options.MinTLSVersion, tls.VersionTLS12)
 	options.ReadTimeout = cmp.Or(options.ReadTimeout, 5*time.Second)
-	return &Server{options: options, handlers: map[string]*handler{}}, nil
+	return &Server{options: options, recorder: recorder{dir: options.RecordDir}, handlers: map[string]*handler{}}, nil
 }
 
 // NeedLeaderElection tells a controller-runtime manager to run the server on every replica.
