@@ -1,0 +1,28 @@
+package v1alpha2
+
+import (
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
+	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
+	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha1"
+)
+
+var (
+	// GroupVersion identifies the hooks of this package.
+	GroupVersion = schema.GroupVersion{Group: hooks.Group, Version: "v1alpha2"}
+
+	catalogBuilder = &runtimecatalog.Builder{GroupVersion: GroupVersion}
+
+	// localSchemeBuilder is where conversion-gen registers its functions.
+	localSchemeBuilder = catalogBuilder
+)
+
+// AddToCatalog adds the hooks of this package to a catalog, and those of v1alpha1:
+// stock Cluster API and its extensions speak nothing else.
+func AddToCatalog(catalog *runtimecatalog.Catalog) error {
+	if err := v1alpha1.AddToCatalog(catalog); err != nil {
+		return err
+	}
+	return catalogBuilder.AddToCatalog(catalog)
+}
