@@ -1,0 +1,40 @@
+# A self-signed serving certificate would be its own CA, and calls would fail at each renewal until both
+# ends had the new one. So a long-lived CA signs it.
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata:
+  name: test-extension-self-signed
+spec:
+  selfSigned: {}
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: test-extension-ca
+spec:
+  isCA: true
+  commonName: test-extension-ca
+  duration: 87600h
+  secretName: test-extension-ca
+  # With the same key, a renewed CA still vouches for what it signed before.
+  privateKey: {algorithm: ECDSA, rotationPolicy: Never}
+  issuerRef: {name: test-extension-self-signed}
+---
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata:
+  name: test-extension-ca
+spec:
+  ca:
+    secretName: test-extension-ca
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: test-extension
+spec:
+  dnsNames:
+  - test-extension.system.svc
+  secretName: test-extension-tls
+  privateKey: {algorithm: ECDSA, rotationPolicy: Always}
+  issuerRef: {name: test-extension-ca}
