@@ -1,0 +1,125 @@
+package inputfile_test
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"golang.org/x/text/encoding/unicode"
+	"sigs.k8s.io/yaml"
+
+	"github.com/capi-runtime/runtime-sdk/internal/inputfile"
+)
+
+const (
+	cluster = `apiVersion: cluster.x-k8s.io/v1beta2
+kind: Cluster
+metadata:
+  name: prod
+  annotations: {owner: Zoë, since: "2024-01-02", script: "echo ${HOME}"}
+spec:
+  paused: true
+  topology:
+    classRef: {name: quick}
+    version: v1.33.0
+`
+	secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData: {a: '${NOT_OURS}'}\n"
+)
+
+func edited(old, replacement string) string { return strings.Replace(cluster, old, replacement, 1) }
+
+func asJSON(text string) string {
+	data, _ := yaml.YAMLToJSON([]byte(text))
+	return string(data)
+}
+
+func asUTF16(text string, order unicode.Endianness, bom unicode.BOMPolicy) string {
+	encoded, _ := unicode.UTF16(order, bom).NewEncoder().String(text)
+	return encoded
+}
+
+func TestFilesAsPeopleHaveThem(t *testing.T) {
+	want, err := inputfile.Cluster("-", strings.NewReader(cluster))
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	NewWithT(t).Expect(want.Annotations).To(HaveKeyWithValue("owner", "Zoë"))
+	crlf := strings.ReplaceAll(cluster, "\n", "\r\n")
+	for name, text := range map[string]string{
+		"JSON":                   asJSON(cluster),
+		"JSON stream":            asJSON(secret) + "\n" + asJSON(cluster),
+		"JSON array":             "[" + asJSON(secret) + "," + asJSON(cluster) + "]",
+		"JSON documents":         asJSON(secret) + "\n---\n" + asJSON(cluster),
+		"several documents":      "---\n# nothing\n---\n" + secret + "--- # next\n" + cluster + "---\n",
+		"List":                   "apiVersion: v1\nkind: List\nitems:\n- " + asJSON(secret) + "\n- " + asJSON(cluster),
+		"another group's kind":   "apiVersion: postgresql.cnpg.io/v1\nkind: Cluster\n---\n" + cluster,
+		"BOM":                    "\ufeff" + cluster,
+		"BOM and JSON":           "\ufeff" + asJSON(cluster),
+		"joined files with BOMs": "\ufeff" + secret + "---\n\ufeff" + cluster,
+		"CRLF":                   crlf,
+		"PowerShell":             asUTF16(crlf, unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16BE with no BOM":   asUTF16(cluster, unicode.BigEndian, unicode.IgnoreBOM),
+		"YAML 1.1 boolean":       edited("true", "yes"),
+		"unquoted date":          edited(`"2024-01-02"`, "2024-01-02"),
+		"merge key":              edited("{name: quick}", "{<<: {name: slow}, name: quick}"),
+		"kubectl get": edited("  annotations: {", "  managedFields: [{manager: kubectl}]\n  annotations: {kubectl.kubernetes.io/last-applied-configuration: '{}', ") +
+			"status: {phase: Provisioned, fromTheFuture: 1}\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			NewWithT(t).Expect(inputfile.Cluster("-", strings.NewReader(text))).To(Equal(want))
+		})
+	}
+}
+
+func TestWrongFilesNameTheCause(t *testing.T) {
+	bomb := "a0: &a0 [x, x]\n"
+	for i := 1; i < 60; i++ {
+		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i, i-1)
+	}
+	for cause, text := range map[string]string{
+		"2 objects of kind Cluster (Cluster prod, Cluster test)":   cluster + "---\n" + edited("prod", "test"),
+		"no Cluster of cluster.x-k8s.io, only: Secret s":           secret,
+		`apiVersion is "cluster.x-k8s.io/v1beta1"`:                 edited("v1beta2", "v1beta1"),
+		"spec.topology.version has the unfilled variable ${V:=v1}": edited("v1.33.0", "${V:=v1}"),
+		"line 9 has the unfilled variable ${CLASS}":                edited("quick", "${CLASS}"),
+		`"spec.version": did you mean spec.topology.version?`:      edited("    version", "  version"),
+		`"spec.pasued": check its spelling`:                        edited("paused", "pasued"),
+		"spec.topology.version has a number where a string":        edited("v1.33.0", "1.33"),
+		`line 11: duplicate field "apiVersion"`:                    cluster + secret,
+		`duplicate field "kind"`:                                   `{"kind": "Cluster", "kind": "Secret"}`,
+		"larger than 20 MiB":                                       cluster + strings.Repeat("#", 20<<20),
+		"aliases expand to more than 20 MiB":                       bomb,
+		"aliases expand to more":                                   "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 50) + "]",
+		"an alias contains itself":                                 "a: &a [*a]",
+		"render it first":                                          edited("prod", "{{ .Values.name }}"),
+		"line 5 is not UTF-8":                                      edited("ë", "\xeb"),
+		"it is empty":                                              "# nothing\n---\n",
+		"cut off":                                                  asJSON(cluster)[:50],
+		"is not an object":                                         "NAME PHASE\nprod Provisioned",
+	} {
+		t.Run(cause, func(t *testing.T) {
+			_, err := inputfile.Cluster("-", strings.NewReader(text))
+			NewWithT(t).Expect(err).To(MatchError(And(HavePrefix("standard input: "), ContainSubstring(cause))))
+		})
+	}
+}
+
+func TestJSON(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(inputfile.JSON("-", strings.NewReader("---\n200: {big: 9007199254740993, text: '${X}'}\n"))).
+		To(BeEquivalentTo(`{"200":{"big":9007199254740993,"text":"${X}"}}`))
+	_, err := inputfile.JSON("-", strings.NewReader("a: 1\n---\nb: 2"))
+	g.Expect(err).To(MatchError(ContainSubstring("2 documents")))
+	_, err = inputfile.JSON(t.TempDir(), nil)
+	g.Expect(err).To(MatchError(ContainSubstring("it is a folder")))
+}
+
+func FuzzCluster(f *testing.F) {
+	f.Add([]byte(cluster))
+	f.Add([]byte(asJSON(cluster)))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if c, err := inputfile.Cluster("-", bytes.NewReader(data)); err == nil && c.Name == "" {
+			t.Error("a Cluster with no name was accepted")
+		}
+	})
+}

@@ -1,0 +1,124 @@
+package inputfile
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	kubejson "sigs.k8s.io/json"
+)
+
+// listedObjects is as many as a message names.
+const listedObjects = 8
+
+// Object is one of the objects in a file. APIVersion, Kind and Name may be empty.
+type Object struct {
+	APIVersion, Kind, Name string
+	// JSON is the whole object.
+	JSON []byte
+
+	path string
+}
+
+// Errorf reports what is wrong with the object.
+func (o Object) Errorf(format string, args ...any) error {
+	return Errorf(o.path, "%s: %w", o, fmt.Errorf(format, args...))
+}
+
+func (o Object) String() string {
+	return strings.TrimSpace(fmt.Sprintf("%.100s %.100s", cmp.Or(o.Kind, "an object with no kind"), o.Name))
+}
+
+// Objects returns the objects of every document in a file, with lists unpacked.
+func Objects(path string, stdin io.Reader) ([]Object, error) {
+	documents, err := readDocuments(path, stdin)
+	if err != nil {
+		return nil, err
+	}
+	var objects []Object
+	for i, document := range documents {
+		if objects, err = unpack(objects, document, path, 0); err != nil {
+			return nil, Errorf(path, "document %d: %w", i+1, err)
+		}
+	}
+	if len(objects) == 0 {
+		return nil, Errorf(path, "it holds an empty list")
+	}
+	return objects, nil
+}
+
+// One returns the only object of a kind in a file that may hold others.
+func One(path string, stdin io.Reader, kind schema.GroupKind) (Object, error) {
+	objects, err := Objects(path, stdin)
+	if err != nil {
+		return Object{}, err
+	}
+	// Other groups have a Cluster too. An object with no group may still be the one, and its reader says what it lacks.
+	matches := slices.DeleteFunc(slices.Clone(objects), func(o Object) bool {
+		group, _, hasGroup := strings.Cut(o.APIVersion, "/")
+		return o.Kind != kind.Kind || hasGroup && group != kind.Group
+	})
+	switch len(matches) {
+	case 0:
+		return Object{}, Errorf(path, "it holds no %s of %s, only: %s", kind.Kind, kind.Group, List(objects))
+	case 1:
+		return matches[0], nil
+	}
+	return Object{}, Errorf(path, "it holds %d objects of kind %s (%s): keep one", len(matches), kind.Kind, List(matches))
+}
+
+// List names the first few objects.
+func List(objects []Object) string {
+	var names []string
+	for _, o := range objects[:min(len(objects), listedObjects)] {
+		names = append(names, o.String())
+	}
+	if len(objects) > listedObjects {
+		names = append(names, fmt.Sprintf("%d more", len(objects)-listedObjects))
+	}
+	return strings.Join(names, ", ")
+}
+
+func unpack(objects []Object, document []byte, path string, depth int) ([]Object, error) {
+	// An array of Lists is the deepest that tools write, and each level reads the whole again.
+	if depth > 3 {
+		return nil, fmt.Errorf("its lists nest %d deep", depth)
+	}
+	items := document
+	if document[0] != '[' {
+		var head struct {
+			APIVersion string `json:"apiVersion"`
+			Kind       string `json:"kind"`
+			Metadata   struct {
+				Name json.RawMessage `json:"name"`
+			} `json:"metadata"`
+			Items json.RawMessage `json:"items"`
+		}
+		if document[0] != '{' {
+			return nil, fmt.Errorf("%.60s is not an object with apiVersion and kind", document)
+		}
+		if err := kubejson.UnmarshalCaseSensitivePreserveInts(document, &head); err != nil {
+			return nil, describe(err)
+		}
+		if !strings.HasSuffix(head.Kind, "List") || head.Items == nil {
+			name := strings.Trim(string(head.Metadata.Name), `"`)
+			return append(objects, Object{APIVersion: head.APIVersion, Kind: head.Kind, Name: name, JSON: document, path: path}), nil
+		}
+		items = head.Items
+	}
+	var members []json.RawMessage
+	if err := json.Unmarshal(items, &members); err != nil {
+		return nil, fmt.Errorf("items is %.60s, not a list", items)
+	}
+	for _, member := range members {
+		var err error
+		if objects, err = unpack(objects, member, path, depth+1); err != nil {
+			return nil, err
+		}
+	}
+	return objects, nil
+}
