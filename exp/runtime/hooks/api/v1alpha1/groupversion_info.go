@@ -5,6 +5,7 @@ import (
 
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
+	"github.com/capi-runtime/runtime-sdk/internal/importedschemas"
 )
 
 var (
@@ -16,3 +17,8 @@ var (
 	// AddToCatalog adds the hooks of this package to a catalog.
 	AddToCatalog = catalogBuilder.AddToCatalog
 )
+
+func init() {
+	catalogBuilder.RegisterOpenAPIDefinitions(GetOpenAPIDefinitions)
+	catalogBuilder.RegisterOpenAPIDefinitions(importedschemas.GetOpenAPIDefinitions)
+}

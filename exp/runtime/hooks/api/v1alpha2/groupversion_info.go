@@ -26,3 +26,7 @@ func AddToCatalog(catalog *runtimecatalog.Catalog) error {
 	}
 	return catalogBuilder.AddToCatalog(catalog)
 }
+
+func init() {
+	catalogBuilder.RegisterOpenAPIDefinitions(GetOpenAPIDefinitions)
+}

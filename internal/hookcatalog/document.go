@@ -1,0 +1,20 @@
+package hookcatalog
+
+import (
+	"k8s.io/kube-openapi/pkg/spec3"
+
+	"github.com/capi-runtime/runtime-sdk/exp/runtime/openapi"
+)
+
+// Release is the one that this source is, or will become. Deprecation periods are counted in these.
+const Release = "v0.1.0"
+
+// Document returns the OpenAPI document of every built-in hook.
+func Document() (*spec3.OpenAPI, error) {
+	return openapi.Build(New(), openapi.Options{
+		Title:   "Runtime SDK hooks",
+		Release: Release,
+		Description: "An extension is an HTTPS server that answers Discovery and any of the other hooks. " +
+			"Paths are below the prefix in its ExtensionConfig. Both sides ignore fields that they do not know.",
+	})
+}
