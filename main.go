@@ -3,8 +3,11 @@ package main
 
 import (
 	"github.com/capi-runtime/runtime-sdk/internal/cli"
+	"github.com/capi-runtime/runtime-sdk/internal/cmd/openapi"
 )
 
 func main() {
-	cli.Main(cli.NewRoot())
+	cli.Main(cli.NewRoot(
+		openapi.New(),
+	))
 }
