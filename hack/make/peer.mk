@@ -1,0 +1,3 @@
+.PHONY: test-peer
+test-peer: ## Test against stock Cluster API's client, server and manager
+	$(WITH_CONTROL_PLANE) go -C test/peer test -timeout 20m ./...

@@ -1,0 +1,2 @@
+// Package interop tests our client against stock's server, and stock's client against our server.
+package interop
