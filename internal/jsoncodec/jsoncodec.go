@@ -67,7 +67,7 @@ func exceeds(data []byte, maxValues int) bool {
 }
 
 // Members calls visit with each member of a top-level object, up to the first syntax error, and reports
-// whether it reached the object's end. value is valid only during the call.
+// whether the object is whole and all that there is. value is valid only during the call.
 func Members(data []byte, visit func(name string, value []byte)) (complete bool) {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), options)
 	if token, err := decoder.ReadToken(); err != nil || token.Kind() != '{' {
@@ -76,7 +76,7 @@ func Members(data []byte, visit func(name string, value []byte)) (complete bool)
 	for {
 		token, err := decoder.ReadToken()
 		if err != nil || token.Kind() == '}' {
-			return err == nil
+			return err == nil && len(bytes.TrimLeft(data[decoder.InputOffset():], " \t\r\n")) == 0
 		}
 		name := token.String()
 		value, err := decoder.ReadValue()

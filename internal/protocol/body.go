@@ -15,15 +15,11 @@ func (e *TooLargeError) Error() string {
 	return fmt.Sprintf("the body is larger than %d MiB", e.Limit>>20)
 }
 
-const (
-	// maxPreallocation is how far a declared length is believed before the bytes arrive.
-	maxPreallocation = 1 << 20
-	// previewBytes of a body that is declared too large are still read: they may say Failure.
-	previewBytes = 4 << 10
-)
+// maxPreallocation is how far a declared length is believed before the bytes arrive.
+const maxPreallocation = 1 << 20
 
 // ReadBody reads and decompresses at most limit bytes. length is the declared one, or -1.
-// With an error it also returns what it had read.
+// With an error it also returns what it had read, which may say Failure.
 func ReadBody(body io.Reader, length int64, contentEncoding string, limit int) ([]byte, error) {
 	switch strings.ToLower(contentEncoding) {
 	case "", "identity":
@@ -37,18 +33,14 @@ func ReadBody(body io.Reader, length int64, contentEncoding string, limit int) (
 		return nil, fmt.Errorf("unsupported Content-Encoding %.32q", contentEncoding)
 	}
 
-	if length > int64(limit) {
-		preview, _ := io.ReadAll(io.LimitReader(body, previewBytes))
-		return preview, &TooLargeError{Limit: limit}
-	}
-	if length >= 0 && length <= maxPreallocation {
+	if length >= 0 && length <= int64(min(limit, maxPreallocation)) {
 		buffer := bytes.NewBuffer(make([]byte, 0, length+bytes.MinRead))
-		_, err := buffer.ReadFrom(io.LimitReader(body, length+1))
+		_, err := buffer.ReadFrom(io.LimitReader(body, length))
 		return buffer.Bytes(), err
 	}
 	data, err := io.ReadAll(io.LimitReader(body, int64(limit)+1))
-	if len(data) > limit {
-		return data[:previewBytes], &TooLargeError{Limit: limit}
+	if len(data) > limit || length > int64(limit) {
+		return data[:min(len(data), limit)], &TooLargeError{Limit: limit}
 	}
 	return data, err
 }

@@ -108,7 +108,10 @@ func (e *Endpoint) Post(ctx context.Context, path string, body []byte, timeout t
 
 	answer := Answer{Code: resp.StatusCode}
 	if answer.Code != http.StatusOK {
-		answer.Body, _ = io.ReadAll(io.LimitReader(resp.Body, errorBodyBytes))
+		// After a protocol switch the body is the bare connection, on which no timeout holds.
+		if answer.Code != http.StatusSwitchingProtocols {
+			answer.Body, _ = io.ReadAll(io.LimitReader(resp.Body, errorBodyBytes))
+		}
 		return answer, statusFault(answer.Code)
 	}
 	answer.Body, err = protocol.ReadBody(resp.Body, resp.ContentLength, resp.Header.Get("Content-Encoding"), limit)

@@ -20,6 +20,7 @@ type Client struct {
 	invalid error
 	metrics *metrics
 	links   *links
+	caches  caches
 
 	mu         sync.Mutex
 	onNotFound []func(extension string)
@@ -29,6 +30,9 @@ type Client struct {
 func New(options Options) *Client {
 	options = options.withDefaults()
 	c := &Client{options: options, invalid: options.validate(), metrics: newMetrics(options.Registerer)}
+	if c.invalid == nil {
+		c.caches, c.invalid = newCaches(options)
+	}
 	c.links = newLinks(options, c.metrics)
 	options.Registry.OnChange(c.links.refresh)
 	return c

@@ -61,7 +61,11 @@ func judge(handler string, response hooks.Response) error {
 		details = cleanDetails(*detailed.GetCommonDetails())
 		*detailed.GetCommonDetails() = details
 	}
-	if failure := failureOf(handler, *common, retryAfterSeconds(response)); failure != nil {
+	var negative string
+	if seconds := retryAfterSeconds(response); seconds < 0 {
+		negative = fmt.Sprint(seconds)
+	}
+	if failure := failureOf(handler, *common, negative); failure != nil {
 		failure.Reason, failure.Warnings = details.Reason, details.Warnings
 		return failure
 	}
@@ -87,14 +91,15 @@ func cleanDetails(details hooks.CommonDetails) hooks.CommonDetails {
 	return details
 }
 
-func failureOf(handler string, answer hooks.CommonResponse, retryAfterSeconds int32) *FailureError {
+// failureOf returns nil unless the answer is a refusal. negativeRetry is its retryAfterSeconds, if that is below zero.
+func failureOf(handler string, answer hooks.CommonResponse, negativeRetry string) *FailureError {
 	var wrong string
 	switch {
 	case answer.Status == hooks.StatusFailure:
-	case answer.Status != hooks.StatusSuccess && answer.Status != "":
+	case !passes(answer.Status):
 		wrong = fmt.Sprintf("the status is %.64q, neither Success nor Failure", answer.Status)
-	case retryAfterSeconds < 0:
-		wrong = fmt.Sprintf("retryAfterSeconds is %d, below zero", retryAfterSeconds)
+	case negativeRetry != "":
+		wrong = fmt.Sprintf("retryAfterSeconds is %.32s, below zero", negativeRetry)
 	default:
 		return nil
 	}
@@ -104,25 +109,33 @@ func failureOf(handler string, answer hooks.CommonResponse, retryAfterSeconds in
 	return &FailureError{Handler: handler, Message: safetext.Clean(wrong+answer.Message, protocol.MaxMessageBytes)}
 }
 
-// saysFailure finds the status behind a syntax error, as when a message was pasted into JSON with its quotes.
-var saysFailure = regexp.MustCompile(`"status"\s*:\s*"Failure"`)
+var (
+	// saysFailure finds the status behind a syntax error, as when a message was pasted into JSON with its quotes.
+	saysFailure = regexp.MustCompile(`"[sS]tatus"\s*:\s*"[fF]ail`)
+	// belowZero also knows the numbers that no int32 holds.
+	belowZero = regexp.MustCompile(`^-[0.]*[1-9]`)
+)
 
 // salvageFailure looks for a refusal in an answer that did not decode: were it missed, Ignore would skip a closed gate.
 func salvageFailure(handler string, body []byte, canBlock bool) *FailureError {
-	var answer hooks.CommonRetryResponse
+	var answer hooks.CommonResponse
+	var negative string
 	complete := jsoncodec.Members(body, func(name string, value []byte) {
 		// A member of the wrong type is left out.
 		switch {
-		case strings.EqualFold(name, "status") && (answer.Status == "" || answer.Status == hooks.StatusSuccess):
+		case strings.EqualFold(name, "status") && passes(answer.Status):
 			_ = jsoncodec.Unmarshal(value, &answer.Status, 1)
 		case strings.EqualFold(name, "message"):
 			_ = jsoncodec.Unmarshal(value, &answer.Message, 1)
-		case strings.EqualFold(name, "retryAfterSeconds") && canBlock:
-			_ = jsoncodec.Unmarshal(value, &answer.RetryAfterSeconds, 1)
+		case strings.EqualFold(name, "retryAfterSeconds") && canBlock && belowZero.Match(value):
+			negative = string(value)
 		}
 	})
-	if !complete && answer.Status == "" && saysFailure.Match(body) {
+	if !complete && passes(answer.Status) && saysFailure.Match(body) {
 		answer.Status = hooks.StatusFailure
 	}
-	return failureOf(handler, answer.CommonResponse, answer.RetryAfterSeconds)
+	return failureOf(handler, answer, negative)
 }
+
+// passes reports whether a status is no refusal.
+func passes(status hooks.Status) bool { return status == "" || status == hooks.StatusSuccess }

@@ -47,7 +47,7 @@ func (c *Client) Discover(ctx context.Context, extension runtimeregistry.Extensi
 	defer c.links.release(link)
 
 	response := &hooks.DiscoveryResponse{}
-	if err := c.exchange(ctx, link, exchange{
+	if _, err := c.exchange(ctx, link, exchange{
 		name:    extension.Name,
 		hook:    discoveryHook,
 		path:    protocol.DiscoveryPath,

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"runtime/debug"
 	"time"
 
 	"k8s.io/klog/v2"
@@ -41,11 +42,53 @@ func (c *call) invoke(ctx context.Context, t *target) {
 	klog.FromContext(ctx).Error(unusable, "Skipping a handler, as its failurePolicy is Ignore", "hook", c.hook.Hook, "handler", t.name)
 }
 
-// ask returns the handler's answer at the caller's version, unless backoff keeps it from being asked.
-func (c *call) ask(ctx context.Context, link *link, t *target) (hooks.Response, error) {
+// ask returns the handler's answer at the caller's version.
+func (c *call) ask(ctx context.Context, link *link, t *target) (_ hooks.Response, err error) {
+	// A transport wrapper or an UnmarshalJSON may panic on a goroutine of ours, where no caller can recover.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("calling %s: panic: %v", t.name, cause)
+			klog.FromContext(ctx).Error(err, "A call panicked", "stack", string(debug.Stack()))
+		}
+	}()
 	if err := ended(ctx); err != nil {
 		return nil, fmt.Errorf("calling %s: %w", t.name, err)
 	}
+	response := t.version.NewResponse()
+	if err := c.recallOrSend(ctx, link, t, response); err != nil {
+		return nil, err
+	}
+	if t.version.Version == c.hook.Version {
+		return response, nil
+	}
+	converted := c.hook.NewResponse()
+	if err := c.client.options.Catalog.Convert(response, converted); err != nil {
+		return nil, fmt.Errorf("reading the answer of %s: %w", t.name, err)
+	}
+	return converted, judge(t.name, converted)
+}
+
+func (c *call) recallOrSend(ctx context.Context, link *link, t *target, response hooks.Response) error {
+	cache := c.client.caches.of(c.hook)
+	if cache == nil {
+		_, err := c.send(ctx, link, t, response)
+		return err
+	}
+	key := cacheKeyOf(t)
+	if body, ok := cache.get(key); ok {
+		c.client.metrics.lookups.WithLabelValues(c.hook.Group, c.hook.Hook, "hit").Inc()
+		return decode(t.name, transport.Answer{Code: http.StatusOK, Body: body}, nil, response)
+	}
+	c.client.metrics.lookups.WithLabelValues(c.hook.Group, c.hook.Hook, "miss").Inc()
+	body, err := c.send(ctx, link, t, response)
+	if err == nil {
+		cache.put(key, body)
+	}
+	return err
+}
+
+// send fills response and returns the bytes that it came as, unless backoff keeps the handler from being asked.
+func (c *call) send(ctx context.Context, link *link, t *target, response hooks.Response) ([]byte, error) {
 	clock := c.client.options.Clock
 	permit, refusal := link.faults.Admit(clock.Now(), t.handler.Name, c.objectKey)
 	if refusal != nil {
@@ -55,8 +98,7 @@ func (c *call) ask(ctx context.Context, link *link, t *target) (hooks.Response, 
 	outcome, cause := backoff.Abandoned, error(nil)
 	defer func() { link.faults.Done(clock.Now(), permit, outcome, cause) }()
 
-	response := t.version.NewResponse()
-	err := c.client.exchange(ctx, link, exchange{
+	body, err := c.client.exchange(ctx, link, exchange{
 		name:    t.name,
 		hook:    t.version.GroupVersionHook,
 		path:    protocol.HandlerPath(t.version.Group, t.version.Version, t.version.Hook, t.handler.Name),
@@ -68,17 +110,7 @@ func (c *call) ask(ctx context.Context, link *link, t *target) (hooks.Response, 
 	if unusable, ok := errors.AsType[*CallError](err); ok && unusable.StatusCode == http.StatusNotFound {
 		c.client.notifyNotFound(t.extension.Name)
 	}
-	if err != nil {
-		return nil, err
-	}
-	if t.version.Version == c.hook.Version {
-		return response, nil
-	}
-	converted := c.hook.NewResponse()
-	if err := c.client.options.Catalog.Convert(response, converted); err != nil {
-		return nil, fmt.Errorf("reading the answer of %s: %w", t.name, err)
-	}
-	return converted, judge(t.name, converted)
+	return body, err
 }
 
 func outcomeOf(err error) (backoff.Outcome, error) {
@@ -105,8 +137,8 @@ type exchange struct {
 	limit   int
 }
 
-// exchange fills response, which must be fresh and is of no use after an error.
-func (c *Client) exchange(ctx context.Context, link *link, x exchange, response hooks.Response) error {
+// exchange fills response, which must be fresh and is of no use after an error. It returns the answer's bytes.
+func (c *Client) exchange(ctx context.Context, link *link, x exchange, response hooks.Response) ([]byte, error) {
 	start := time.Now()
 	answer, fault := link.endpoint.Post(ctx, x.path, x.body, min(x.timeout, c.options.MaxTimeout), x.limit)
 	elapsed := time.Since(start)
@@ -118,5 +150,5 @@ func (c *Client) exchange(ctx context.Context, link *link, x exchange, response 
 		}
 	}
 	c.metrics.observe(link.endpoint.Host(), x.hook, answer.Code, err, elapsed)
-	return err
+	return answer.Body, err
 }

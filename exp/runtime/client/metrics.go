@@ -19,6 +19,7 @@ type metrics struct {
 	duration *prometheus.HistogramVec
 	ignored  *prometheus.CounterVec
 	refused  *prometheus.CounterVec
+	lookups  *prometheus.CounterVec
 
 	// The number of links that use each label value, guarded by their lock.
 	hosts, extensions map[string]int
@@ -40,6 +41,8 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 			"extension", "group", "hook"),
 		refused: counter("capi_runtime_sdk_backoff_refusals_total", "Calls that were not sent because the handler was in backoff.",
 			"extension", "group", "hook"),
+		lookups: counter("capi_runtime_sdk_cache_lookups_total", "Lookups in the response cache, by whether they hit.",
+			"group", "hook", "result"),
 		hosts:      map[string]int{},
 		extensions: map[string]int{},
 	}

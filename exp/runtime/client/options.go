@@ -44,10 +44,12 @@ type Options struct {
 	MaxConcurrency int
 	// Backoff says when a failing extension is left alone.
 	Backoff BackoffOptions
+	// Cache lists the hooks whose answers are reused. By default none is.
+	Cache []CacheOptions
 
 	// Registerer gets the metrics. The default is controller-runtime's registry.
 	Registerer prometheus.Registerer
-	// Clock times backoff, so that a test can step through it.
+	// Clock times backoff and the cache, so that a test can step through them.
 	Clock clock.PassiveClock
 }
 
@@ -59,6 +61,17 @@ type BackoffOptions struct {
 	Initial time.Duration
 	// Max is the longest wait, 60 s by default.
 	Max time.Duration
+}
+
+// CacheOptions has a handler's answer reused for requests with equal bytes, until its registration changes.
+// It suits hooks whose answer depends on nothing else, such as GeneratePatches. Errors are not cached.
+type CacheOptions struct {
+	// Hook is cached in every version. One that can block is refused: a stale pass would skip a gate.
+	Hook runtimecatalog.Hook
+	// TTL is how long an answer is reused. It is required.
+	TTL time.Duration
+	// MaxBytes bounds the hook's answers in memory, 32 MiB by default. The least recently used make room.
+	MaxBytes int
 }
 
 func (o Options) withDefaults() Options {

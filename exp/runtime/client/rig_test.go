@@ -229,8 +229,12 @@ func is[E error](err error) bool {
 }
 
 var (
-	beFailure   = Satisfy(func(err error) bool { return is[*runtimeclient.FailureError](err) && !is[*runtimeclient.CallError](err) })
-	beCallError = Satisfy(func(err error) bool { return is[*runtimeclient.CallError](err) && !is[*runtimeclient.FailureError](err) })
+	beFailure = Satisfy(func(err error) bool {
+		return is[*runtimeclient.FailureError](err) && !is[*runtimeclient.CallError](err)
+	})
+	beCallError = Satisfy(func(err error) bool {
+		return is[*runtimeclient.CallError](err) && !is[*runtimeclient.FailureError](err)
+	})
 	beInBackoff = Satisfy(inBackoff)
 )
 

@@ -46,7 +46,12 @@ func (r *Registry) Set(extension Extension) error { return r.store([]Extension{e
 
 func (r *Registry) store(extensions []Extension, load bool) error {
 	checked := make([]*Entry, len(extensions))
+	names := make(map[string]bool, len(extensions))
 	for i, extension := range extensions {
+		if names[extension.Name] {
+			return fmt.Errorf("extension %q is listed twice", extension.Name)
+		}
+		names[extension.Name] = true
 		var err error
 		if checked[i], err = newEntry(extension); err != nil {
 			return err
