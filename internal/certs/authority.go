@@ -100,6 +100,22 @@ func (l Leaf) Write(dir string) error {
 	)
 }
 
+// SelfSign writes a certificate for loopback into dir. It leaves one that is there alone, so that a restart does not outdate a caBundle.
+func SelfSign(dir string) error {
+	if _, err := os.Stat(filepath.Join(dir, CertFile)); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	authority, err := NewAuthority()
+	if err != nil {
+		return err
+	}
+	leaf, err := authority.Issue()
+	if err != nil {
+		return err
+	}
+	return leaf.Write(dir)
+}
+
 func encode(kind string, der []byte) []byte {
 	return pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der})
 }

@@ -5,9 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -55,7 +52,7 @@ func (o *options) run(ctx context.Context) error {
 		return err
 	}
 	if o.selfSigned {
-		if err := selfSign(o.server.CertDir); err != nil {
+		if err := certs.SelfSign(o.server.CertDir); err != nil {
 			return fmt.Errorf("writing a self-signed certificate: %w", err)
 		}
 	}
@@ -68,20 +65,4 @@ func (o *options) run(ctx context.Context) error {
 		return err
 	}
 	return srv.Start(ctx)
-}
-
-// selfSign leaves a certificate that is there alone, so that a restart does not outdate a caBundle.
-func selfSign(dir string) error {
-	if _, err := os.Stat(filepath.Join(dir, certs.CertFile)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	authority, err := certs.NewAuthority()
-	if err != nil {
-		return err
-	}
-	leaf, err := authority.Issue()
-	if err != nil {
-		return err
-	}
-	return leaf.Write(dir)
 }
