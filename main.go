@@ -4,10 +4,12 @@ package main
 import (
 	"github.com/capi-runtime/runtime-sdk/internal/cli"
 	"github.com/capi-runtime/runtime-sdk/internal/cmd/openapi"
+	"github.com/capi-runtime/runtime-sdk/internal/cmd/version"
 )
 
 func main() {
 	cli.Main(cli.NewRoot(
 		openapi.New(),
+		version.New(),
 	))
 }
