@@ -11,7 +11,7 @@ rules:
 - apiGroups: [""]
   resources: [configmaps]
   resourceNames: [test-extension]
-  verbs: [get, list, watch]
+  verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -1,0 +1,64 @@
+#!/usr/bin/env bash
+# Usage: release.sh images|all
+# Fills $DIST with the images, or with all of a release. Reads VERSION, REGISTRY and PLATFORMS; `all` needs kubectl.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+what=$1
+: "${VERSION:?}" "${REGISTRY:?}" "${PLATFORMS:?}" "${DIST:?}"
+module=$(go list -m)
+
+# Everything is made here first, so that a failure leaves no half release.
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+out=$scratch/out
+mkdir "$out"
+
+# Usage: compile PACKAGE OS/ARCH FILE
+compile() {
+  hack/progress.sh "Building $1 for $2" env CGO_ENABLED=0 GOOS="${2%/*}" GOARCH="${2#*/}" \
+    go build -trimpath -ldflags "-s -w -buildid= -X $module/internal/cmd/version.release=$VERSION" -o "$3" "$1"
+}
+
+# Usage: pack NAME PACKAGE
+pack() {
+  local platform binary binaries=()
+  for platform in $PLATFORMS; do
+    [[ $platform == linux/* ]] || continue
+    binary=$scratch/$1-linux-${platform#*/}
+    compile "$2" "$platform" "$binary"
+    binaries+=("${platform#*/}=$binary")
+  done
+  ((${#binaries[@]})) || { echo "PLATFORMS names no linux/ARCH to build the images for" >&2; exit 2; }
+  go -C hack/image run . --name "$REGISTRY/$1:$VERSION" --entrypoint "/$1" --output "$out/$1.oci.tar" "${binaries[@]}"
+}
+
+# Usage: render KUSTOMIZATION FILE
+render() {
+  "${KUBEBUILDER_ASSETS:+$KUBEBUILDER_ASSETS/}kubectl" kustomize "$1" |
+    sed -E "s|(image: )ghcr.io/capi-runtime/([a-z-]+):dev$|\1$REGISTRY/\2:$VERSION|" >"$out/$2"
+}
+
+pack runtime-sdk .
+pack test-extension ./test/extension
+
+if [[ $what == all ]]; then
+  mv "$scratch"/runtime-sdk-linux-* "$out"
+  for platform in $PLATFORMS; do
+    case $platform in
+    linux/*) ;;
+    windows/*) compile . "$platform" "$out/runtime-sdk-${platform/\//-}.exe" ;;
+    *) compile . "$platform" "$out/runtime-sdk-${platform/\//-}" ;;
+    esac
+  done
+  render config/default runtime-sdk.yaml
+  render config/standalone runtime-sdk-standalone.yaml
+  render config/monitoring runtime-sdk-monitoring.yaml
+  render test/extension/config/default test-extension.yaml
+  cp docs/openapi.yaml LICENSE "$out"
+  (cd "$out" && if command -v sha256sum >/dev/null; then sha256sum -- *; else shasum -a 256 -- *; fi) >"$scratch/SHA256SUMS"
+  mv "$scratch/SHA256SUMS" "$out"
+fi
+
+mkdir -p "$DIST"
+mv "$out"/* "$DIST"
+echo "Wrote $DIST"
