@@ -1,0 +1,45 @@
+# What the manager needs in Follow mode. It cannot write ExtensionConfigs or read Secrets.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: manager-role
+rules:
+  - apiGroups: [runtime.cluster.x-k8s.io]
+    resources: [extensionconfigs]
+    verbs: [get, list, watch]
+  # A label on the CRD picks the mode.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [extensionconfigs.runtime.cluster.x-k8s.io]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list, watch]
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [clusters]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [clusters/status]
+    verbs: [patch]
+  # To tell when the workers are upgraded.
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [machinedeployments, machinepools, machines]
+    verbs: [list]
+  # To release the upgrade hold, whatever the provider.
+  - apiGroups: [controlplane.cluster.x-k8s.io]
+    resources: ["*"]
+    verbs: [get, list, watch, patch]
+  # Lets its writes past its own webhooks.
+  - apiGroups: [sdk.runtime.cluster.x-k8s.io]
+    resources: [lifecyclehooks]
+    verbs: [manage]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+  # To check who may skip a hook, move a Cluster or read metrics.
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
