@@ -3,13 +3,19 @@ package main
 
 import (
 	"github.com/capi-runtime/runtime-sdk/internal/cli"
+	"github.com/capi-runtime/runtime-sdk/internal/cmd/manager"
 	"github.com/capi-runtime/runtime-sdk/internal/cmd/openapi"
+	"github.com/capi-runtime/runtime-sdk/internal/cmd/release"
+	"github.com/capi-runtime/runtime-sdk/internal/cmd/sandbox"
 	"github.com/capi-runtime/runtime-sdk/internal/cmd/version"
 )
 
 func main() {
 	cli.Main(cli.NewRoot(
+		manager.New(),
 		openapi.New(),
+		release.New(),
+		sandbox.New(),
 		version.New(),
 	))
 }

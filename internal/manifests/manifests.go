@@ -2,10 +2,13 @@
 package manifests
 
 import (
+	"bytes"
 	_ "embed"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/yaml"
 )
 
@@ -14,6 +17,10 @@ var (
 	extensionConfigCRD []byte
 	//go:embed cluster.x-k8s.io_clusters.yaml
 	clusterCRD []byte
+	//go:embed lifecycle-webhooks.yaml
+	lifecycleWebhooks []byte
+	//go:embed extensionconfig-webhook.yaml
+	extensionConfigWebhook []byte
 )
 
 // ExtensionConfigCRD returns our CRD.
@@ -24,6 +31,16 @@ func ExtensionConfigCRD() *apiextensionsv1.CustomResourceDefinition {
 // ClusterCRD returns a CRD for Cluster API's Cluster, at v1beta2 only.
 func ClusterCRD() *apiextensionsv1.CustomResourceDefinition {
 	return parse[apiextensionsv1.CustomResourceDefinition](clusterCRD)
+}
+
+// AddWebhooks has envtest install the lifecycle webhooks, and for a manager that owns the CRD, that of ExtensionConfigs.
+func AddWebhooks(options *envtest.WebhookInstallOptions, own bool) {
+	holds, guard, _ := bytes.Cut(lifecycleWebhooks, []byte("\n---\n"))
+	options.MutatingWebhooks = append(options.MutatingWebhooks, parse[admissionv1.MutatingWebhookConfiguration](holds))
+	options.ValidatingWebhooks = append(options.ValidatingWebhooks, parse[admissionv1.ValidatingWebhookConfiguration](guard))
+	if own {
+		options.ValidatingWebhooks = append(options.ValidatingWebhooks, parse[admissionv1.ValidatingWebhookConfiguration](extensionConfigWebhook))
+	}
 }
 
 func parse[T any](manifest []byte) *T {
