@@ -101,7 +101,7 @@ func (l Leaf) Write(dir string) error {
 }
 
 // SelfSign writes a certificate for loopback into dir. It leaves one that is there alone, so that a restart does not outdate a caBundle.
-func SelfSign(dir string) error {
+func SelfSign(dir string, names ...string) error {
 	if _, err := os.Stat(filepath.Join(dir, CertFile)); !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
@@ -109,7 +109,7 @@ func SelfSign(dir string) error {
 	if err != nil {
 		return err
 	}
-	leaf, err := authority.Issue()
+	leaf, err := authority.Issue(names...)
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 type options struct {
 	server     server.Options
 	selfSigned bool
+	names      []string
 	configMap  string
 	kubeconfig *cli.Kubeconfig
 }
@@ -37,6 +38,7 @@ func newCommand() *cobra.Command {
 	flags.StringVar(&o.server.Addr, "addr", ":9443", "Address to listen on")
 	flags.StringVar(&o.server.CertDir, "cert-dir", "", "Folder with tls.crt and tls.key")
 	flags.BoolVar(&o.selfSigned, "self-signed", false, "Write tls.crt, tls.key and ca.crt for loopback into --cert-dir, if they are missing")
+	flags.StringArrayVar(&o.names, "self-signed-name", nil, "A further DNS name for that certificate; can be repeated")
 	flags.StringVar(&o.server.ClientCAFile, "client-ca-file", "", "Require a client certificate from one of these CAs")
 	flags.DurationVar(&o.server.DrainDelay, "drain-delay", 0, "How long to go on serving after SIGTERM; about 5s behind a Service")
 	flags.StringVar(&o.configMap, "configmap", "", "NAMESPACE/NAME of the ConfigMap with the lifecycle answers (default: none, and no API server is contacted)")
@@ -52,7 +54,7 @@ func (o *options) run(ctx context.Context) error {
 		return err
 	}
 	if o.selfSigned {
-		if err := certs.SelfSign(o.server.CertDir); err != nil {
+		if err := certs.SelfSign(o.server.CertDir, o.names...); err != nil {
 			return fmt.Errorf("writing a self-signed certificate: %w", err)
 		}
 	}
