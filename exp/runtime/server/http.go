@@ -90,12 +90,13 @@ func (s *Server) serveHook(w http.ResponseWriter, r *http.Request, h *handler, v
 	if notice := version.DeprecationNotice(); notice != "" {
 		w.Header().Set("Warning", "299 - "+strconv.Quote(notice))
 	}
-	if err := checkClusterVersion(version, body); err != nil {
-		answer(w, fail(version.NewResponse(), err))
+	request := version.NewRequest().(hooks.Request)
+	err := jsoncodec.Unmarshal(body, request, protocol.MaxRequestValues)
+	if tooOld := checkClusterVersion(version, request, body); tooOld != nil {
+		answer(w, fail(version.NewResponse(), tooOld))
 		return
 	}
-	request := version.NewRequest().(hooks.Request)
-	if err := jsoncodec.Unmarshal(body, request, protocol.MaxRequestValues); err != nil {
+	if err != nil {
 		refuse(w, http.StatusBadRequest, err)
 		return
 	}
@@ -115,7 +116,11 @@ func (s *Server) read(w http.ResponseWriter, r *http.Request, limit int) ([]byte
 	// A writer that has no deadlines, as in tests, has no slow peer either.
 	connection := http.NewResponseController(w)
 	_ = connection.SetReadDeadline(time.Now().Add(s.options.ReadTimeout))
-	body, err := protocol.ReadBody(r.Body, r.ContentLength, r.Header.Get("Content-Encoding"), limit)
+	var body []byte
+	var err error = &protocol.TooLargeError{Limit: limit}
+	if r.ContentLength <= int64(limit) {
+		body, err = protocol.ReadBody(r.Body, r.ContentLength, r.Header.Get("Content-Encoding"), limit)
+	}
 	if err == nil {
 		_ = connection.SetReadDeadline(time.Time{})
 		return body, true
