@@ -3,7 +3,12 @@ package main
 
 import (
 	"github.com/capi-runtime/runtime-sdk/internal/cli"
+	"github.com/capi-runtime/runtime-sdk/internal/cmd/call"
+	"github.com/capi-runtime/runtime-sdk/internal/cmd/check"
+	"github.com/capi-runtime/runtime-sdk/internal/cmd/diff"
+	"github.com/capi-runtime/runtime-sdk/internal/cmd/discover"
 	"github.com/capi-runtime/runtime-sdk/internal/cmd/manager"
+	"github.com/capi-runtime/runtime-sdk/internal/cmd/newproject"
 	"github.com/capi-runtime/runtime-sdk/internal/cmd/openapi"
 	"github.com/capi-runtime/runtime-sdk/internal/cmd/release"
 	"github.com/capi-runtime/runtime-sdk/internal/cmd/sandbox"
@@ -13,6 +18,11 @@ import (
 func main() {
 	cli.Main(cli.NewRoot(
 		manager.New(),
+		call.New(),
+		check.New(),
+		diff.New(),
+		discover.New(),
+		newproject.New(),
 		openapi.New(),
 		release.New(),
 		sandbox.New(),
