@@ -4,46 +4,52 @@ import (
 	"context"
 	"errors"
 
-	hooksv1 "github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha1"
+	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
+	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha2"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/server"
 )
 
+// handleLifecycle serves stock too: the server converts from and to v1alpha1.
 func handleLifecycle(srv *server.Server, api *management) error {
 	return errors.Join(
-		server.Handle(srv, "before-cluster-create", hooksv1.BeforeClusterCreate,
-			func(ctx context.Context, req *hooksv1.BeforeClusterCreateRequest, resp *hooksv1.BeforeClusterCreateResponse) error {
-				return api.answer(ctx, "BeforeClusterCreate", req.Cluster.Name, resp)
+		server.Handle(srv, "before-cluster-create", v1alpha2.BeforeClusterCreate,
+			func(ctx context.Context, req *v1alpha2.BeforeClusterCreateRequest, resp *v1alpha2.BeforeClusterCreateResponse) error {
+				err := api.answer(ctx, "BeforeClusterCreate", req.Cluster.Name, resp)
+				if err != nil || resp.Status != hooks.StatusSuccess || resp.RetryAfterSeconds > 0 {
+					return err
+				}
+				return api.enforceQuota(ctx, req, resp)
 			}, server.HandlerOptions{}),
-		server.Handle(srv, "after-control-plane-initialized", hooksv1.AfterControlPlaneInitialized,
-			func(ctx context.Context, req *hooksv1.AfterControlPlaneInitializedRequest, resp *hooksv1.AfterControlPlaneInitializedResponse) error {
+		server.Handle(srv, "after-control-plane-initialized", v1alpha2.AfterControlPlaneInitialized,
+			func(ctx context.Context, req *v1alpha2.AfterControlPlaneInitializedRequest, resp *v1alpha2.AfterControlPlaneInitializedResponse) error {
 				return api.answer(ctx, "AfterControlPlaneInitialized", req.Cluster.Name, resp)
 			}, server.HandlerOptions{}),
-		server.Handle(srv, "before-cluster-upgrade", hooksv1.BeforeClusterUpgrade,
-			func(ctx context.Context, req *hooksv1.BeforeClusterUpgradeRequest, resp *hooksv1.BeforeClusterUpgradeResponse) error {
+		server.Handle(srv, "before-cluster-upgrade", v1alpha2.BeforeClusterUpgrade,
+			func(ctx context.Context, req *v1alpha2.BeforeClusterUpgradeRequest, resp *v1alpha2.BeforeClusterUpgradeResponse) error {
 				return api.answer(ctx, "BeforeClusterUpgrade", req.Cluster.Name, resp)
 			}, server.HandlerOptions{}),
-		server.Handle(srv, "before-control-plane-upgrade", hooksv1.BeforeControlPlaneUpgrade,
-			func(ctx context.Context, req *hooksv1.BeforeControlPlaneUpgradeRequest, resp *hooksv1.BeforeControlPlaneUpgradeResponse) error {
+		server.Handle(srv, "before-control-plane-upgrade", v1alpha2.BeforeControlPlaneUpgrade,
+			func(ctx context.Context, req *v1alpha2.BeforeControlPlaneUpgradeRequest, resp *v1alpha2.BeforeControlPlaneUpgradeResponse) error {
 				return api.answer(ctx, "BeforeControlPlaneUpgrade", req.Cluster.Name, resp)
 			}, server.HandlerOptions{}),
-		server.Handle(srv, "after-control-plane-upgrade", hooksv1.AfterControlPlaneUpgrade,
-			func(ctx context.Context, req *hooksv1.AfterControlPlaneUpgradeRequest, resp *hooksv1.AfterControlPlaneUpgradeResponse) error {
+		server.Handle(srv, "after-control-plane-upgrade", v1alpha2.AfterControlPlaneUpgrade,
+			func(ctx context.Context, req *v1alpha2.AfterControlPlaneUpgradeRequest, resp *v1alpha2.AfterControlPlaneUpgradeResponse) error {
 				return api.answer(ctx, "AfterControlPlaneUpgrade", req.Cluster.Name, resp)
 			}, server.HandlerOptions{}),
-		server.Handle(srv, "before-workers-upgrade", hooksv1.BeforeWorkersUpgrade,
-			func(ctx context.Context, req *hooksv1.BeforeWorkersUpgradeRequest, resp *hooksv1.BeforeWorkersUpgradeResponse) error {
+		server.Handle(srv, "before-workers-upgrade", v1alpha2.BeforeWorkersUpgrade,
+			func(ctx context.Context, req *v1alpha2.BeforeWorkersUpgradeRequest, resp *v1alpha2.BeforeWorkersUpgradeResponse) error {
 				return api.answer(ctx, "BeforeWorkersUpgrade", req.Cluster.Name, resp)
 			}, server.HandlerOptions{}),
-		server.Handle(srv, "after-workers-upgrade", hooksv1.AfterWorkersUpgrade,
-			func(ctx context.Context, req *hooksv1.AfterWorkersUpgradeRequest, resp *hooksv1.AfterWorkersUpgradeResponse) error {
+		server.Handle(srv, "after-workers-upgrade", v1alpha2.AfterWorkersUpgrade,
+			func(ctx context.Context, req *v1alpha2.AfterWorkersUpgradeRequest, resp *v1alpha2.AfterWorkersUpgradeResponse) error {
 				return api.answer(ctx, "AfterWorkersUpgrade", req.Cluster.Name, resp)
 			}, server.HandlerOptions{}),
-		server.Handle(srv, "after-cluster-upgrade", hooksv1.AfterClusterUpgrade,
-			func(ctx context.Context, req *hooksv1.AfterClusterUpgradeRequest, resp *hooksv1.AfterClusterUpgradeResponse) error {
+		server.Handle(srv, "after-cluster-upgrade", v1alpha2.AfterClusterUpgrade,
+			func(ctx context.Context, req *v1alpha2.AfterClusterUpgradeRequest, resp *v1alpha2.AfterClusterUpgradeResponse) error {
 				return api.answer(ctx, "AfterClusterUpgrade", req.Cluster.Name, resp)
 			}, server.HandlerOptions{}),
-		server.Handle(srv, "before-cluster-delete", hooksv1.BeforeClusterDelete,
-			func(ctx context.Context, req *hooksv1.BeforeClusterDeleteRequest, resp *hooksv1.BeforeClusterDeleteResponse) error {
+		server.Handle(srv, "before-cluster-delete", v1alpha2.BeforeClusterDelete,
+			func(ctx context.Context, req *v1alpha2.BeforeClusterDeleteRequest, resp *v1alpha2.BeforeClusterDeleteResponse) error {
 				return api.answer(ctx, "BeforeClusterDelete", req.Cluster.Name, resp)
 			}, server.HandlerOptions{}),
 	)

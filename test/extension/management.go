@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
 
 	"github.com/capi-runtime/runtime-sdk/internal/cli"
 )
@@ -18,6 +19,7 @@ import (
 // It is nil without --configmap.
 type management struct {
 	core            *typedcorev1.CoreV1Client
+	metadata        metadata.Interface
 	namespace, name string
 }
 
@@ -35,7 +37,11 @@ func connect(kubeconfig *cli.Kubeconfig, configMap string) (*management, error) 
 	}
 	config.QPS = -1 // callers set the pace, and waiting here would only use up their timeout
 	core, err := typedcorev1.NewForConfig(config)
-	return &management{core: core, namespace: namespace, name: name}, err
+	if err != nil {
+		return nil, err
+	}
+	metadataClient, err := metadata.NewForConfig(config)
+	return &management{core: core, metadata: metadataClient, namespace: namespace, name: name}, err
 }
 
 func (m *management) configMap(ctx context.Context) (*corev1.ConfigMap, error) {
