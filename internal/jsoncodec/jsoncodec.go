@@ -15,9 +15,6 @@ import (
 // Legacy error reporting scans every document twice.
 var options = json.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
 
-// Marshal encodes v.
-func Marshal[T any](v T) ([]byte, error) { return json.Marshal(v, options) }
-
 // Unmarshal decodes a document of at most maxValues values into the pointer v.
 // After an error v may be half filled.
 func Unmarshal[T any](data []byte, v T, maxValues int) error {

@@ -22,6 +22,7 @@ type message struct {
 	Flag    *bool                 `json:"flag,omitempty"`
 	Bytes   []byte                `json:"bytes"`
 	Labels  map[string]string     `json:"labels,omitempty"`
+	Always  map[string]string     `json:"always"`
 	Time    metav1.Time           `json:"time,omitzero"`
 	Object  runtime.RawExtension  `json:"object,omitzero"`
 	Value   *apiextensionsv1.JSON `json:"value,omitempty"`
@@ -31,7 +32,7 @@ type message struct {
 var documents = []string{
 	``, `null`, `{}`, `[]`, `{} x`, `{"a":1}{}`, `{"text":"a",}`, `{"text":"a"`, `{"number":1.5}`, `{"number":"1"}`, `{"number":01}`,
 	`{"TEXT":"a","text":"b","te_xt":"c"}`, "{\"text\":\"\xff<&>\u2028\\ud800\"}", `{"bytes":"eA==","flag":false,"kind":"K"}`, `{"bytes":[1,2]}`,
-	`{"labels":{"b":"1","a":null},"time":"2026-01-02T03:04:05Z"}`, `{"nesting":[{"nesting":[]},null]}`,
+	`{"labels":{"b":"1","a":null},"time":"2026-01-02T03:04:05Z"}`, `{"nesting":[{"always":{},"nesting":[]},null]}`, `{"always":{">":"\u2029&","":"<<"}}`,
 	`{"object": { "a" : ["<", 1.0e2, "\u00e9"], "a":{} }, "value": null}`, `{"object":null,"value":"\/"}`,
 }
 

@@ -33,12 +33,16 @@ func ReadBody(body io.Reader, length int64, contentEncoding string, limit int) (
 		return nil, fmt.Errorf("unsupported Content-Encoding %.32q", contentEncoding)
 	}
 
-	if length >= 0 && length <= int64(min(limit, maxPreallocation)) {
+	body = io.LimitReader(body, int64(limit)+1)
+	var data []byte
+	var err error
+	if length > 0 && length <= maxPreallocation {
 		buffer := bytes.NewBuffer(make([]byte, 0, length+bytes.MinRead))
-		_, err := buffer.ReadFrom(io.LimitReader(body, length))
-		return buffer.Bytes(), err
+		_, err = buffer.ReadFrom(body)
+		data = buffer.Bytes()
+	} else {
+		data, err = io.ReadAll(body)
 	}
-	data, err := io.ReadAll(io.LimitReader(body, int64(limit)+1))
 	if len(data) > limit || length > int64(limit) {
 		return data[:min(len(data), limit)], &TooLargeError{Limit: limit}
 	}

@@ -46,6 +46,7 @@ func FuzzReadBody(f *testing.F) {
 		}
 		check(protocol.ReadBody(bytes.NewReader(data), int64(len(data)), "", limit))
 		check(protocol.ReadBody(bytes.NewReader(data), -1, "identity", limit))
+		check(protocol.ReadBody(bytes.NewReader(data), 1, "", limit)) // as after a wrapper replaced the body
 		if zipped := zip(data); len(zipped) <= limit {
 			check(protocol.ReadBody(bytes.NewReader(zipped), int64(len(zipped)), "GZIP", limit))
 		}

@@ -25,7 +25,9 @@ type envelope struct {
 type encoding struct {
 	version  runtimecatalog.Definition
 	envelope envelope
-	payload  []byte
+	// request has an empty envelope, and payload is its JSON from the comma that follows one.
+	request hooks.Request
+	payload []byte
 	// plain is the body for extensions with no settings of their own.
 	plain []byte
 }
@@ -67,15 +69,13 @@ func (c *call) encodeAt(version runtimecatalog.Definition, request hooks.Request
 	if err := catalog.Convert(request, converted); err != nil {
 		return nil, err
 	}
-	e := &encoding{version: version, envelope: envelope{
+	e := &encoding{version: version, request: converted, envelope: envelope{
 		TypeMeta:      metav1.TypeMeta{Kind: version.Hook + "Request", APIVersion: version.GroupVersion().String()},
 		CommonRequest: *converted.GetCommonRequest(),
 	}}
 	converted.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
 	*converted.GetCommonRequest() = hooks.CommonRequest{}
-	var err error
-	e.payload, err = jsoncodec.Marshal(converted)
-	return e, err
+	return e, nil
 }
 
 func (e *encoding) body(extensionSettings map[string]string) ([]byte, error) {
@@ -90,12 +90,11 @@ func (e *encoding) body(extensionSettings map[string]string) ([]byte, error) {
 		maps.Copy(start.Settings, e.envelope.Settings)
 	}
 	body, err := jsoncodec.Marshal(&start)
+	if err == nil {
+		body, err = e.complete(body[:len(body)-len("}")])
+	}
 	if err != nil {
 		return nil, err
-	}
-	if len(e.payload) > len("{}") {
-		body[len(body)-1] = ','
-		body = slices.Concat(body, e.payload[1:])
 	}
 	if len(body) > protocol.MaxBodyBytes {
 		return nil, &protocol.TooLargeError{Limit: protocol.MaxBodyBytes}
@@ -103,5 +102,23 @@ func (e *encoding) body(extensionSettings map[string]string) ([]byte, error) {
 	if len(extensionSettings) == 0 {
 		e.plain = body
 	}
+	return body, nil
+}
+
+// complete returns an open envelope followed by the payload, which is encoded straight into the first body.
+func (e *encoding) complete(open []byte) ([]byte, error) {
+	if e.payload != nil {
+		return slices.Concat(open, e.payload), nil
+	}
+	body, err := jsoncodec.Append(open, e.request)
+	if err != nil {
+		return nil, err
+	}
+	if string(body[len(open):]) == "{}" {
+		body = append(body[:len(open)], '}')
+	} else {
+		body[len(open)] = ','
+	}
+	e.payload = body[len(open):]
 	return body, nil
 }

@@ -28,6 +28,7 @@ var (
 
 	StartEnv    = testenv.Start
 	WithCRDs    = testenv.WithCRDs
+	Scheme      = testenv.Scheme
 	Root        = testenv.Root
 	Build       = testenv.Build
 	Run         = testenv.Run

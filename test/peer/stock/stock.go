@@ -41,7 +41,7 @@ func NewClient(t testing.TB, namespaces ctrlclient.Client) stockclient.Client {
 	g := NewWithT(t)
 	log.SetLogger(logr.Discard()) // no effect if the test set one
 	if namespaces == nil {
-		namespaces = fake.NewClientBuilder().WithObjects(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceDefault}}).Build()
+		namespaces = fake.NewClientBuilder().WithScheme(kit.Scheme()).WithObjects(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceDefault}}).Build()
 	}
 	client, _, err := internalclient.New(t.Context(), internalclient.Options{Catalog: Catalog(), Registry: stockregistry.New(), Client: namespaces})
 	g.Expect(err).NotTo(HaveOccurred())

@@ -1,0 +1,2 @@
+// Package bench times calls through stock's client, through ours, and as a bare POST. Run it with make bench.
+package bench
