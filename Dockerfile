@@ -12,6 +12,7 @@ RUN --mount=type=cache,target=/root/.cache/go-build \
     CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath \
     -ldflags "-s -w -buildid= -X github.com/capi-runtime/runtime-sdk/internal/cmd/version.release=$VERSION" \
     -o /out/ . ./test/extension
+RUN mkdir /empty
 
 FROM gcr.io/distroless/static:nonroot AS test-extension
 COPY --from=build /out/extension /test-extension
@@ -20,5 +21,7 @@ ENTRYPOINT ["/test-extension"]
 
 FROM gcr.io/distroless/static:nonroot AS runtime-sdk
 COPY --from=build /out/runtime-sdk /runtime-sdk
+# The sandbox links envtest, which panics on a read-only root that lacks this folder.
+COPY --from=build /empty /tmp/kubebuilder-envtest
 USER 65532:65532
 ENTRYPOINT ["/runtime-sdk"]

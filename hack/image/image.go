@@ -43,6 +43,9 @@ func newImage(platform v1.Platform, binary, entrypoint, version string) (v1.Imag
 		entry{"etc/ssl/", 0o755, nil},
 		entry{"etc/ssl/certs/", 0o755, nil},
 		entry{"etc/ssl/certs/ca-certificates.crt", 0o644, caRoots()},
+		entry{"tmp/", 0o1777, nil},
+		// The sandbox links envtest, which panics at every start of the program unless it has or can make this folder.
+		entry{"tmp/kubebuilder-envtest/", 0o755, nil},
 	)
 	if err != nil {
 		return nil, err
