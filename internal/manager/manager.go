@@ -98,7 +98,8 @@ func New(ctx context.Context, config *rest.Config, options Options) (*Manager, e
 				Period: options.RediscoveryPeriod, Concurrency: options.ExtensionConfigConcurrency,
 			}),
 			controller.Setup(mgr, controller.Options{
-				Filter: filter, Client: live, Hooks: hooks, Concurrency: options.ClusterConcurrency, Registerer: ctrlmetrics.Registry,
+				Filter: filter, Extensions: extensionSelector(filter), Client: live, Hooks: hooks,
+				Concurrency: options.ClusterConcurrency, Registerer: ctrlmetrics.Registry,
 			}),
 		); err != nil {
 			return nil, err

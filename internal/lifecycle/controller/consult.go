@@ -7,8 +7,10 @@ import (
 	"slices"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	runtimev1 "github.com/capi-runtime/runtime-sdk/api/v1beta2"
 	runtimeclient "github.com/capi-runtime/runtime-sdk/exp/runtime/client"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
 	runtimeregistry "github.com/capi-runtime/runtime-sdk/exp/runtime/registry"
@@ -54,10 +56,13 @@ func (r *reconciler) question(o *observation, op machine.Operation) (question, e
 		return question{}, err
 	}
 	c := o.cluster
+	extensions := slices.AppendSeq(slices.Collect(snapshot.Serving(hooks.Group, string(op.Hook))), snapshot.Undiscovered(hooks.Group, string(op.Hook)))
 	return question{
-		operation:  op,
-		cluster:    fmt.Sprint(c.UID, c.Generation, c.Labels, c.Annotations, o.namespace.Labels),
-		extensions: slices.AppendSeq(slices.Collect(snapshot.Serving(hooks.Group, string(op.Hook))), snapshot.Undiscovered(hooks.Group, string(op.Hook))),
+		operation: op,
+		cluster:   fmt.Sprint(c.UID, c.Generation, c.Labels, c.Annotations, o.namespace.Labels),
+		extensions: slices.DeleteFunc(extensions, func(e *runtimeregistry.Entry) bool {
+			return !e.SelectsObject(c.Labels) || !e.SelectsNamespace(o.namespace.Labels)
+		}),
 	}, nil
 }
 
@@ -68,16 +73,19 @@ func (q question) equals(other question) bool {
 // consult returns the standing verdict on an operation, or calls the hook for a new one.
 func (r *reconciler) consult(ctx context.Context, o *observation, op machine.Operation) (verdict, error) {
 	key := client.ObjectKeyFromObject(o.cluster)
+	last := r.verdicts.get(key)
+	if last.question.operation != op {
+		last = verdict{}
+		if err := r.checkRegistry(ctx); err != nil {
+			return verdict{}, err
+		}
+	}
 	q, err := r.question(o, op)
 	if err != nil {
 		return verdict{}, err
 	}
-	last := r.verdicts.get(key)
 	if last.question.equals(q) && time.Now().Before(last.askAgain) {
 		return last, nil
-	}
-	if last.question.operation != op {
-		last = verdict{}
 	}
 
 	answers, err := call(ctx, r.Hooks, o.cluster, op)
@@ -98,6 +106,28 @@ func (r *reconciler) consult(ctx context.Context, o *observation, op machine.Ope
 		v.askAgain = time.Now()
 	}
 	return v, nil
+}
+
+// errRegistryBehind passes within moments, unless the watch on ExtensionConfigs is broken.
+var errRegistryBehind = errors.New("the registry has not seen every ExtensionConfig yet")
+
+// checkRegistry keeps a Cluster that was applied together with its ExtensionConfig from arriving first, and passing unasked.
+func (r *reconciler) checkRegistry(ctx context.Context) error {
+	configs := &metav1.PartialObjectMetadataList{}
+	configs.SetGroupVersionKind(runtimev1.GroupVersion.WithKind("ExtensionConfigList"))
+	if err := r.Client.List(ctx, configs, client.MatchingLabelsSelector{Selector: r.Extensions}); err != nil {
+		return fmt.Errorf("listing ExtensionConfigs: %w", err)
+	}
+	snapshot, err := r.Hooks.Registry().Snapshot()
+	if err != nil {
+		return err
+	}
+	for _, config := range configs.Items {
+		if _, seen := snapshot.Get(config.Name); !seen && config.DeletionTimestamp == nil {
+			return errRegistryBehind
+		}
+	}
+	return nil
 }
 
 // judge turns the result of a call into a verdict.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/ptr"
@@ -37,6 +38,8 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 // Options configures the controller.
 type Options struct {
 	Filter objects.Filter
+	// Extensions selects the ExtensionConfigs that the registry of Hooks is filled from.
+	Extensions labels.Selector
 	// Client must not read from a cache.
 	Client      client.Client
 	Hooks       *runtimeclient.Client

@@ -70,6 +70,9 @@ func StoreCondition(ctx context.Context, c client.Client, cluster *clusterv1.Clu
 	if equality.Semantic.DeepEqual(before.Status, cluster.Status) {
 		return nil
 	}
+	if equality.Semantic.DeepEqual(cluster.Status, clusterv1.ClusterStatus{}) {
+		cluster.Status = clusterv1.ClusterStatus{} // left out of the patch's result: the CRD refuses an empty status
+	}
 	return c.Status().Patch(ctx, cluster, unlessChanged(before), client.FieldOwner(FieldManager))
 }
 
