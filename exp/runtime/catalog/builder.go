@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/kube-openapi/pkg/common"
 )
 
@@ -47,8 +48,8 @@ func (b *Builder) Register(conversions ...func(*runtime.Scheme) error) {
 // AddToCatalog adds what was registered to c. Adding it again changes nothing.
 // If any hook is invalid, none is added.
 func (b *Builder) AddToCatalog(c *Catalog) error {
-	if c == nil {
-		return errors.New("cannot add hooks to a nil catalog")
+	if c == nil || c.scheme == nil {
+		return errors.New("cannot add hooks to a catalog that did not come from New")
 	}
 	if slices.Contains(c.builders, b) {
 		return nil
@@ -69,8 +70,13 @@ func (b *Builder) AddToCatalog(c *Catalog) error {
 }
 
 func (b *Builder) define(c *Catalog) ([]Definition, error) {
-	if b.GroupVersion.Group == "" || b.GroupVersion.Version == "" {
-		return nil, errors.New("the Builder needs both a group and a version")
+	// Both become segments of a path.
+	if len(validation.IsDNS1123Subdomain(b.GroupVersion.Group))+len(validation.IsDNS1123Label(b.GroupVersion.Version)) > 0 {
+		return nil, errors.New("the Builder needs a group such as hooks.example.com and a version such as v1beta1, in lower case")
+	}
+	if slices.ContainsFunc(b.conversions, func(add func(*runtime.Scheme) error) bool { return add == nil }) ||
+		slices.ContainsFunc(b.openAPI, func(get common.GetOpenAPIDefinitions) bool { return get == nil }) {
+		return nil, errors.New("a nil function was registered")
 	}
 	var problems []error
 	var definitions []Definition

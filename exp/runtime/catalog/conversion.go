@@ -1,12 +1,15 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/conversion"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
 )
 
 type typePair struct{ from, to reflect.Type }
@@ -16,6 +19,7 @@ type route []reflect.Type
 
 // Convert fills out from in, which are two versions of one hook's request, or of its response.
 // Versions with no direct conversion go through others. out may share memory with in.
+// A conversion that would turn a Failure or a block into a pass is an error.
 func (c *Catalog) Convert(in, out runtime.Object) error {
 	from, to := reflect.ValueOf(in), reflect.ValueOf(out)
 	if from.Kind() != reflect.Pointer || to.Kind() != reflect.Pointer || from.IsNil() || to.IsNil() {
@@ -34,10 +38,22 @@ func (c *Catalog) Convert(in, out runtime.Object) error {
 		if err := convertDirectly(c.scheme.Converter(), from, next); err != nil {
 			return fmt.Errorf("converting %s to %s: %w", from.Type(), next.Type(), err)
 		}
+		if isPass(next) && !isPass(from) {
+			return fmt.Errorf("converting %s to %s: a Failure or a block became a pass", from.Type(), next.Type())
+		}
 		from = next
 	}
 	to.Elem().Set(from.Elem())
 	return nil
+}
+
+// isPass counts a response with no status as one, because a server makes that Success.
+func isPass(value reflect.Value) bool {
+	if retry, ok := value.Interface().(hooks.RetryResponse); ok && retry.GetCommonRetryResponse().RetryAfterSeconds != 0 {
+		return false
+	}
+	response, ok := value.Interface().(hooks.Response)
+	return ok && cmp.Or(response.GetCommonResponse().Status, hooks.StatusSuccess) == hooks.StatusSuccess
 }
 
 // CanCall reports whether a caller at one version of a hook can reach a handler at another:

@@ -1,10 +1,12 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"regexp"
 	goruntime "runtime"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -109,10 +111,13 @@ func newDefinition(gv schema.GroupVersion, hook Hook, meta HookMeta) (Definition
 		response:         t.In(1).Elem(),
 	}
 	if !d.IsDiscovery() && !conforms[hooks.Request, hooks.CommonRequest](d.request) {
-		return Definition{}, fmt.Errorf("hook %s: %s must embed metav1.TypeMeta and hooks.CommonRequest by value, and have DeepCopyObject", d.Hook, d.request)
+		return Definition{}, fmt.Errorf("hook %s: %s must embed metav1.TypeMeta and hooks.CommonRequest by value and inline, and have DeepCopyObject", d.Hook, d.request)
 	}
 	if !conforms[hooks.Response, hooks.CommonResponse](d.response) {
-		return Definition{}, fmt.Errorf("hook %s: %s must embed metav1.TypeMeta and hooks.CommonResponse by value, and have DeepCopyObject", d.Hook, d.response)
+		return Definition{}, fmt.Errorf("hook %s: %s must embed metav1.TypeMeta and hooks.CommonResponse by value and inline, and have DeepCopyObject", d.Hook, d.response)
+	}
+	if hidden := hiddenField(d.response, "status", "retryAfterSeconds"); hidden != "" {
+		return Definition{}, fmt.Errorf("hook %s: %s has a field of its own named %s, which would hide the common one from callers", d.Hook, d.response, hidden)
 	}
 	if err := meta.Deprecation.validate(); err != nil {
 		return Definition{}, fmt.Errorf("hook %s: %w", d.Hook, err)
@@ -132,9 +137,30 @@ func conforms[Contract runtime.Object, Common hooks.CommonRequest | hooks.Common
 
 func embeds(outer, inner reflect.Type) bool {
 	for f := range outer.Fields() {
-		if f.Anonymous && f.Type.Kind() == reflect.Struct && (f.Type == inner || embeds(f.Type, inner)) {
+		// With a JSON name, an embedded struct would be nested on the wire.
+		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		if f.Anonymous && name == "" && f.Type.Kind() == reflect.Struct && (f.Type == inner || embeds(f.Type, inner)) {
 			return true
 		}
 	}
 	return false
+}
+
+// hiddenField returns the first of these JSON names that a response gives to a field outside the common structs.
+// The client would never see what a handler put there, and would take a block for a pass.
+func hiddenField(response reflect.Type, names ...string) string {
+	if response == reflect.TypeFor[hooks.CommonResponse]() || response == reflect.TypeFor[hooks.CommonRetryResponse]() {
+		return ""
+	}
+	for f := range response.Fields() {
+		tag, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		if f.Anonymous && tag == "" && f.Type.Kind() == reflect.Struct {
+			if hidden := hiddenField(f.Type, names...); hidden != "" {
+				return hidden
+			}
+		} else if name := cmp.Or(tag, f.Name); f.IsExported() && slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, name) }) {
+			return name
+		}
+	}
+	return ""
 }

@@ -38,6 +38,9 @@ func (d *Deprecation) validate() error {
 // EarliestRemoval returns the first release and day on which hookVersion may be gone; both must be reached.
 // That is 3 releases and 12 months on for a GA version, 2 and 6 for beta, and at once for alpha.
 func (d *Deprecation) EarliestRemoval(hookVersion string) (release string, date time.Time, err error) {
+	if d == nil {
+		return "", time.Time{}, errors.New("the hook is not deprecated")
+	}
 	if err := d.validate(); err != nil {
 		return "", time.Time{}, err
 	}

@@ -1,0 +1,41 @@
+package v1alpha2_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+
+	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
+	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha2"
+	"github.com/capi-runtime/runtime-sdk/exp/runtime/server"
+)
+
+// A handler written for v1alpha2 answers a caller at v1alpha1, and still gets an operationID.
+func Example() {
+	catalog := runtimecatalog.New()
+	if err := v1alpha2.AddToCatalog(catalog); err != nil {
+		log.Fatal(err)
+	}
+	srv, err := server.New(server.Options{Catalog: catalog})
+	if err != nil {
+		log.Fatal(err)
+	}
+	err = server.Handle(srv, "backup", v1alpha2.BeforeClusterDelete,
+		func(_ context.Context, req *v1alpha2.BeforeClusterDeleteRequest, resp *v1alpha2.BeforeClusterDeleteResponse) error {
+			resp.RetryAfterSeconds, resp.Reason = 30, "BackupRunning"
+			resp.Message = "waiting for backup " + req.OperationID
+			return nil
+		}, server.HandlerOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	answer := httptest.NewRecorder()
+	srv.ServeHTTP(answer, httptest.NewRequest(http.MethodPost, "/hooks.runtime.cluster.x-k8s.io/v1alpha1/beforeclusterdelete/backup",
+		strings.NewReader(`{"cluster": {"metadata": {"uid": "1234"}}}`)))
+	fmt.Println(answer.Body)
+	// Output: {"status":"Success","message":"waiting for backup d4614b93d339636cd493d07287f9799e","retryAfterSeconds":30}
+}
