@@ -10,7 +10,9 @@ import (
 	"github.com/capi-runtime/runtime-sdk/internal/cmd/manager"
 	"github.com/capi-runtime/runtime-sdk/internal/cmd/newproject"
 	"github.com/capi-runtime/runtime-sdk/internal/cmd/openapi"
+	"github.com/capi-runtime/runtime-sdk/internal/cmd/preflight"
 	"github.com/capi-runtime/runtime-sdk/internal/cmd/release"
+	"github.com/capi-runtime/runtime-sdk/internal/cmd/rules"
 	"github.com/capi-runtime/runtime-sdk/internal/cmd/sandbox"
 	"github.com/capi-runtime/runtime-sdk/internal/cmd/version"
 )
@@ -24,7 +26,9 @@ func main() {
 		discover.New(),
 		newproject.New(),
 		openapi.New(),
+		preflight.New(),
 		release.New(),
+		rules.New(),
 		sandbox.New(),
 		version.New(),
 	))

@@ -1520,6 +1520,9 @@ components:
         status:
           description: status says whether the handler could do its work. Failure
             travels as HTTP 200.
+          enum:
+          - Failure
+          - Success
           type: string
         warnings:
           description: warnings are shown to the operator and block nothing. Callers
@@ -1576,6 +1579,9 @@ components:
         status:
           description: status says whether the handler could do its work. Failure
             travels as HTTP 200.
+          enum:
+          - Failure
+          - Success
           type: string
         warnings:
           description: warnings are shown to the operator and block nothing. Callers
@@ -1655,6 +1661,9 @@ components:
         status:
           description: status says whether the handler could do its work. Failure
             travels as HTTP 200.
+          enum:
+          - Failure
+          - Success
           type: string
         warnings:
           description: warnings are shown to the operator and block nothing. Callers
@@ -1734,6 +1743,9 @@ components:
         status:
           description: status says whether the handler could do its work. Failure
             travels as HTTP 200.
+          enum:
+          - Failure
+          - Success
           type: string
         warnings:
           description: warnings are shown to the operator and block nothing. Callers
@@ -1795,6 +1807,9 @@ components:
         status:
           description: status says whether the handler could do its work. Failure
             travels as HTTP 200.
+          enum:
+          - Failure
+          - Success
           type: string
         warnings:
           description: warnings are shown to the operator and block nothing. Callers
@@ -1856,6 +1871,9 @@ components:
         status:
           description: status says whether the handler could do its work. Failure
             travels as HTTP 200.
+          enum:
+          - Failure
+          - Success
           type: string
         warnings:
           description: warnings are shown to the operator and block nothing. Callers
@@ -1939,6 +1957,9 @@ components:
         status:
           description: status says whether the handler could do its work. Failure
             travels as HTTP 200.
+          enum:
+          - Failure
+          - Success
           type: string
         warnings:
           description: warnings are shown to the operator and block nothing. Callers
@@ -2022,6 +2043,9 @@ components:
         status:
           description: status says whether the handler could do its work. Failure
             travels as HTTP 200.
+          enum:
+          - Failure
+          - Success
           type: string
         warnings:
           description: warnings are shown to the operator and block nothing. Callers
@@ -2105,6 +2129,9 @@ components:
         status:
           description: status says whether the handler could do its work. Failure
             travels as HTTP 200.
+          enum:
+          - Failure
+          - Success
           type: string
         warnings:
           description: warnings are shown to the operator and block nothing. Callers

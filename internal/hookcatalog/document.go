@@ -6,7 +6,7 @@ import (
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/openapi"
 )
 
-// Release is the one that this source is, or will become. Deprecation periods are counted in these.
+// Release is the document's info.version, which deprecation periods are counted in. `make release` sets it.
 const Release = "v0.1.0"
 
 // Document returns the OpenAPI document of every built-in hook.

@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"reflect"
 	"regexp"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
+	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
 )
 
 // typeSet is the named structs that requests and responses are made of.
@@ -109,12 +111,21 @@ func (s *typeSet) schemas(catalog *runtimecatalog.Catalog) (map[string]*spec.Sch
 			definition = describe(t, s.ref)
 		}
 		definition.Schema = *tidy(&definition.Schema)
+		addStatusEnum(t, &definition.Schema)
 		definitions[plainName(t)], definitions[modelName(t)] = definition, definition
 	}
 	return builder3.BuildOpenAPIDefinitionsForResources(&common.OpenAPIV3Config{
 		Definitions:       definitions,
 		GetDefinitionName: func(name string) (string, spec.Extensions) { return s.component(name), nil },
 	}, s.roots...)
+}
+
+// addStatusEnum makes up for openapi-gen, which finds enums only in the packages that it is run on.
+func addStatusEnum(t reflect.Type, schema *spec.Schema) {
+	if status, ok := schema.Properties["status"]; ok && reflect.PointerTo(t).Implements(reflect.TypeFor[hooks.Response]()) {
+		schema.Properties = maps.Clone(schema.Properties)
+		schema.Properties["status"] = *status.WithEnum(string(hooks.StatusFailure), string(hooks.StatusSuccess))
+	}
 }
 
 // tidy corrects what openapi-gen writes for the API server's benefit, and validators reject.
