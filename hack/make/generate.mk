@@ -4,8 +4,8 @@ $(CONTROLLER_GEN): hack/tools/go.mod
 	@hack/progress.sh "Building the generators" go -C hack/tools build -o $(TOOLS)/ tool
 	@touch $@
 
-.PHONY: generate generate-deepcopy generate-conversions generate-openapi generate-manifests
-generate: generate-deepcopy generate-conversions generate-openapi generate-manifests ## Write all generated files
+.PHONY: generate generate-deepcopy generate-conversions generate-openapi generate-openapi-document generate-manifests
+generate: generate-deepcopy generate-conversions generate-openapi generate-openapi-document generate-manifests ## Write all generated files
 
 generate-deepcopy: $(CONTROLLER_GEN)
 	$(CONTROLLER_GEN) object paths=./api/... paths=./exp/... paths=./internal/testhooks/...
@@ -27,6 +27,9 @@ generate-openapi: $(CONTROLLER_GEN)
 	$(call OPENAPI_GEN,./internal/importedschemas) $(HOOKS)/... $(OPENAPI_IMPORTS)
 	go run hack/tools/trim-openapi/main.go -- $(HOOKS)/api/*/zz_generated.openapi.go
 	go run hack/tools/trim-openapi/main.go -imported internal/importedschemas/zz_generated.openapi.go
+
+generate-openapi-document:
+	@mkdir -p $(BIN)
 	go run hack/tools/write-openapi/main.go > $(BIN)/openapi.yaml
 	mv $(BIN)/openapi.yaml docs/openapi.yaml
 

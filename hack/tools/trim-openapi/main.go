@@ -50,7 +50,7 @@ func trim(path string, imported bool) error {
 	if source, err = format.Source(source); err != nil {
 		return err
 	}
-	return os.WriteFile(path, source, 0o600) //nolint:gosec // the Makefile names the file
+	return os.WriteFile(path, source, 0o600)
 }
 
 // definition is an entry in the map of GetOpenAPIDefinitions, and the function that it calls.
