@@ -105,7 +105,8 @@ func unpack(objects []Object, document []byte, path string, depth int) ([]Object
 			return nil, describe(err)
 		}
 		if !strings.HasSuffix(head.Kind, "List") || head.Items == nil {
-			name := strings.Trim(string(head.Metadata.Name), `"`)
+			var name string
+			_ = json.Unmarshal(head.Metadata.Name, &name) // if it is no string, Decode says so
 			return append(objects, Object{APIVersion: head.APIVersion, Kind: head.Kind, Name: name, JSON: document, path: path}), nil
 		}
 		items = head.Items

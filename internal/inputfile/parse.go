@@ -36,24 +36,40 @@ func parse(text []byte) ([][]byte, error) {
 	if looksLikeJSON {
 		err = jsonErr
 	}
-	return nil, withPlaceholder(err, text)
+	return nil, withCause(err, text)
 }
 
 var lineOfError = regexp.MustCompile(`line (\d+)`)
 
-// withPlaceholder adds the likely cause of a syntax error: an unfilled variable on its line or the next.
-func withPlaceholder(err error, text []byte) error {
-	match := lineOfError.FindStringSubmatch(err.Error())
-	if match == nil {
-		return err
+// slips are usual causes of a syntax error, which the parsers' own words do not give away.
+var slips = []struct {
+	pattern *regexp.Regexp
+	mend    string
+}{
+	{regexp.MustCompile("^```"), "is a Markdown fence: remove it"},
+	{regexp.MustCompile(`^\s*//`), "is a // comment: use #"},
+	{regexp.MustCompile(`(^ *|:)\x{a0}`), "has a no-break space: retype its spaces"},
+	{regexp.MustCompile(`^ *\t\s*[\w-]`), "is indented with a tab: use spaces"},
+}
+
+// withCause adds the likely cause of a syntax error. The parsers report a line at or near it.
+func withCause(err error, text []byte) error {
+	reported := 1
+	if match := lineOfError.FindStringSubmatch(err.Error()); match != nil {
+		reported, _ = strconv.Atoi(match[1])
 	}
-	reported, _ := strconv.Atoi(match[1])
 	number := 0
 	for line := range bytes.Lines(text) {
-		if number++; number == reported || number == reported+1 {
-			if variable := placeholder.Find(line); variable != nil {
-				return fmt.Errorf("%w; line %d has the unfilled variable %s: %s", err, number, variable, fillVariables)
+		if number++; number < reported-2 || number > reported+1 {
+			continue
+		}
+		for _, slip := range slips {
+			if slip.pattern.Match(line) {
+				return fmt.Errorf("%w; line %d %s", err, number, slip.mend)
 			}
+		}
+		if variable := placeholder.Find(line); variable != nil && number >= reported {
+			return fmt.Errorf("%w; line %d has the unfilled variable %s: %s", err, number, variable, fillVariables)
 		}
 	}
 	return err
