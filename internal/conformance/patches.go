@@ -57,7 +57,7 @@ func applyToTemplates(s scope, request *hooksv1.GeneratePatchesRequest, response
 		s.add(noPatches, "it patches none of the templates, so no patch was checked")
 	}
 	templates, err := templatepatch.ApplyAll(request, response)
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // this is the unwrapping
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, each := range joined.Unwrap() {
 			s.add(patchFails, "%v", each)
 		}

@@ -27,11 +27,14 @@ func expectFindings(t *testing.T, target string, want ...string) {
 	var found []string
 	for _, f := range decoded[conformance.Report](t, r).Findings {
 		g.Expect(f.Mend).NotTo(BeEmpty())
-		t.Log(f.Problem)
 		found = append(found, fmt.Sprint(f.Severity, " ", f.Rule))
 	}
 	g.Expect(found).To(ConsistOf(want), r.Out)
-	g.Expect(r.Status == 1).To(Equal(strings.Contains(strings.Join(want, " "), "error ")), "only errors fail the check")
+	if strings.Contains(strings.Join(want, " "), "error ") {
+		g.Expect(r).To(exit(1))
+	} else {
+		g.Expect(r).To(exit(0))
+	}
 }
 
 // inTurn gives each call the next answer.
