@@ -21,6 +21,8 @@ const (
 	maxRetry = 15 * time.Second
 	// minGap keeps a handler that answers 404 to every call from causing a discovery for each.
 	minGap = time.Second
+	// firstAnswerWait is how long status waits for a new revision's outcome, so that it is written once and not twice.
+	firstAnswerWait = time.Second
 	// periodJitter spreads discoveries that started together, and never lengthens the period.
 	periodJitter = 0.2
 )
@@ -40,6 +42,7 @@ type prober struct {
 // probe is the discovery of one revision of an ExtensionConfig.
 type probe struct {
 	revision string
+	created  time.Time
 	// cancel is set while a request is under way.
 	cancel   context.CancelFunc
 	last     *outcome
@@ -81,17 +84,19 @@ func (p *prober) poll(ctx context.Context, revision string, extension runtimereg
 	current := p.probes[extension.Name]
 	if current == nil || current.revision != revision {
 		p.drop(extension.Name)
-		current = &probe{revision: revision}
+		current = &probe{revision: revision, created: time.Now()}
 		p.probes[extension.Name] = current
 	}
-	if current.cancel != nil {
-		return current.last, 0
+	if current.cancel == nil {
+		if remaining := time.Until(current.due); remaining > 0 {
+			return current.last, remaining
+		}
+		ctx, current.cancel = context.WithCancel(context.WithoutCancel(ctx))
+		go p.ask(ctx, current, extension)
 	}
-	if remaining := time.Until(current.due); remaining > 0 {
-		return current.last, remaining
+	if current.last == nil {
+		return nil, max(0, firstAnswerWait-time.Since(current.created))
 	}
-	ctx, current.cancel = context.WithCancel(context.WithoutCancel(ctx))
-	go p.ask(ctx, current, extension)
 	return current.last, 0
 }
 

@@ -53,7 +53,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	if err == nil {
 		result, next, err = r.discover(ctx, config)
 	}
-	if err == nil {
+	if awaitsFirstAnswer := result == nil && next > 0; err == nil && !awaitsFirstAnswer {
 		err = r.report(ctx, config, result)
 	}
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) || errors.Is(err, errLoaderBehind) {
