@@ -72,7 +72,7 @@ var unusable = map[string]string{
 func TestAnAnswerThatIsNoPassFailsEvenUnderIgnore(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, runtimeclient.Options{})
-	m := r.add("ext", nil, ignore)
+	m := r.add("ext", nil, ignore, timeout(30*time.Second))
 	check := func(body, want string) {
 		m.become(says(body))
 		response, err := r.backup("a")

@@ -47,7 +47,7 @@ func TestDiscoveryOffersWhatTheCallerKnows(t *testing.T) {
 		resp, err := r.post("/prefix"+stockPath+"/discovery", test.request)
 		r.Expect(err).NotTo(HaveOccurred())
 		var response hooks.DiscoveryResponse
-		r.Expect(errors.Join(json.NewDecoder(resp.Body).Decode(&response), resp.Body.Close())).To(Succeed())
+		r.Expect(json.Unmarshal(resp.Body.Bytes(), &response)).To(Succeed())
 		var offers []string
 		for _, h := range response.Handlers {
 			_, version, _ := strings.Cut(h.RequestHook.APIVersion, "/")

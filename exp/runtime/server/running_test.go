@@ -5,8 +5,10 @@ import (
 	"crypto/tls"
 	"errors"
 	"io"
+	"maps"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
@@ -90,12 +92,28 @@ func start(t *testing.T, options server.Options, handle backupHandler) *running 
 	return r
 }
 
-func (r *running) post(path, body string) (*http.Response, error) {
-	return r.client.Post("https://"+r.address+path, "", strings.NewReader(body))
+func (r *running) post(path, body string) (*httptest.ResponseRecorder, error) {
+	return r.do(http.MethodPost, path, body)
 }
 
-func (r *running) get(path string) (*http.Response, error) {
-	return r.client.Get("https://" + r.address + path)
+func (r *running) get(path string) (*httptest.ResponseRecorder, error) {
+	return r.do(http.MethodGet, path, "")
+}
+
+// do returns the answer read in full, so that there is nothing to close.
+func (r *running) do(method, path, body string) (*httptest.ResponseRecorder, error) {
+	req, err := http.NewRequest(method, "https://"+r.address+path, strings.NewReader(body))
+	r.Expect(err).NotTo(HaveOccurred())
+	resp, err := r.client.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	copied := httptest.NewRecorder()
+	maps.Copy(copied.Header(), resp.Header)
+	copied.WriteHeader(resp.StatusCode)
+	_, err = io.Copy(copied, resp.Body)
+	return copied, err
 }
 
 // send writes text to a new connection, and returns all that comes back until the server closes it.
