@@ -21,10 +21,10 @@ rules:
   - apiGroups: [cluster.x-k8s.io]
     resources: [clusters/status]
     verbs: [patch]
-  # To tell when the workers are upgraded.
+  # To tell when the workers are upgraded, and to discard those of a Cluster that is deleted while held at create.
   - apiGroups: [cluster.x-k8s.io]
-    resources: [machinedeployments, machinepools, machines]
-    verbs: [list]
+    resources: [machinedeployments, machinepools, machinesets, machines]
+    verbs: [list, patch, delete]
   # To release the upgrade hold, whatever the provider.
   - apiGroups: [controlplane.cluster.x-k8s.io]
     resources: ["*"]

@@ -16,7 +16,13 @@ import (
 )
 
 // StoreCluster writes view to the API server and to cluster. It fails with a conflict if the Cluster has changed.
+// Before it lets go of a Cluster that was refused at create, it deletes that Cluster's workers.
 func StoreCluster(ctx context.Context, c client.Client, cluster *clusterv1.Cluster, view machine.Cluster) error {
+	if view.Deleting && view.State.CreateHeld && !view.Finalizer {
+		if err := discardWorkers(ctx, c, cluster); err != nil {
+			return err
+		}
+	}
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(cluster)
 	if err != nil {
 		return err
