@@ -6,13 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
@@ -23,6 +27,9 @@ import (
 	"github.com/capi-runtime/runtime-sdk/internal/lifecycle/machine"
 	"github.com/capi-runtime/runtime-sdk/internal/lifecycle/objects"
 )
+
+// conflictBackoff outlasts the burst of status writes with which Cluster API greets an unpaused Cluster.
+var conflictBackoff = wait.Backoff{Steps: 12, Duration: 10 * time.Millisecond, Factor: 1.5, Jitter: 0.5}
 
 // released is one object that had something of ours.
 type released struct {
@@ -37,6 +44,8 @@ type released struct {
 type report struct {
 	DryRun  bool       `json:"dryRun"`
 	Objects []released `json:"objects"`
+	// OptedIn names the namespaces in which the webhooks still apply.
+	OptedIn []string `json:"optedInNamespaces"`
 }
 
 // New returns the command.
@@ -52,7 +61,9 @@ func New() *cobra.Command {
 held Clusters start to provision, upgrade or be torn down. A pause that someone else asked for stays.
 
 It needs the verb manage on lifecyclehooks.sdk.runtime.cluster.x-k8s.io, which cluster admins have.
-A running manager adds its finalizer again while a namespace keeps its label.`,
+
+Namespaces keep their label, so that no gate stays open by accident. While one has it, a running manager adds its
+finalizer again, and with no manager the webhooks refuse changes to Clusters and the deletion of their parts.`,
 		Example: "  runtime-sdk release --all-namespaces --dry-run\n  runtime-sdk release -n team-a",
 		Args:    cobra.NoArgs,
 	}
@@ -68,7 +79,7 @@ A running manager adds its finalizer again while a namespace keeps its label.`,
 		if err != nil {
 			return err
 		}
-		r := report{DryRun: dryRun, Objects: []released{}}
+		r := report{DryRun: dryRun, Objects: []released{}, OptedIn: []string{}}
 		err = r.run(cmd.Context(), config, namespace)
 		if output.IsJSON() {
 			return errors.Join(err, cli.PrintJSON(cmd.OutOrStdout(), r))
@@ -76,7 +87,12 @@ A running manager adds its finalizer again while a namespace keeps its label.`,
 		if err != nil && len(r.Objects) == 0 {
 			return err
 		}
-		return errors.Join(err, r.print(cmd.OutOrStdout()))
+		err = errors.Join(err, r.print(cmd.OutOrStdout()))
+		if len(r.OptedIn) > 0 {
+			fmt.Fprintf(cmd.ErrOrStderr(), "\nThe webhooks still apply, and refuse changes and deletions while no manager runs. To opt out:\n  kubectl label namespace %s %s-\n",
+				strings.Join(r.OptedIn, " "), objects.OptInLabel)
+		}
+		return err
 	}
 	return cmd
 }
@@ -95,10 +111,8 @@ func (r *report) run(ctx context.Context, config *rest.Config, namespace string)
 	if err != nil {
 		return err
 	}
-	if namespace != "" {
-		if err := c.Get(ctx, client.ObjectKey{Name: namespace}, objects.NewNamespace()); err != nil {
-			return fmt.Errorf("reading namespace %s: %w", namespace, err)
-		}
+	if err := r.findOptedIn(ctx, c, namespace); err != nil {
+		return err
 	}
 	planeKinds, err := objects.ControlPlaneKinds(ctx, api.RESTClient())
 	if err != nil {
@@ -109,6 +123,27 @@ func (r *report) run(ctx context.Context, config *rest.Config, namespace string)
 		errs = append(errs, r.releaseAll(ctx, c, kind.GroupVersionKind, namespace, releaseControlPlane))
 	}
 	return errors.Join(append(errs, r.releaseAll(ctx, c, clusterv1.GroupVersion.WithKind(clusterv1.ClusterKind), namespace, releaseCluster))...)
+}
+
+func (r *report) findOptedIn(ctx context.Context, c client.Client, name string) error {
+	if name != "" {
+		namespace := objects.NewNamespace()
+		if err := c.Get(ctx, client.ObjectKey{Name: name}, namespace); err != nil {
+			return fmt.Errorf("reading namespace %s: %w", name, err)
+		}
+		if objects.OptedIn(namespace) {
+			r.OptedIn = append(r.OptedIn, name)
+		}
+		return nil
+	}
+	list := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "NamespaceList"}}
+	if err := c.List(ctx, list, client.MatchingLabels{objects.OptInLabel: objects.OptInValue}); err != nil {
+		return fmt.Errorf("listing namespaces: %w", err)
+	}
+	for _, namespace := range list.Items {
+		r.OptedIn = append(r.OptedIn, namespace.Name)
+	}
+	return nil
 }
 
 // planner returns the hook that holds an object, and the write that releases it, or nil if it has nothing of ours.
@@ -147,7 +182,7 @@ func (r *report) releaseAll(ctx context.Context, c client.Client, kind schema.Gr
 }
 
 func releaseOne(ctx context.Context, c client.Client, kind schema.GroupVersionKind, key client.ObjectKey, plan planner) error {
-	return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+	return client.IgnoreNotFound(retry.RetryOnConflict(conflictBackoff, func() error {
 		object, err := objects.Get(ctx, c, kind, key)
 		if err != nil || object == nil {
 			return err
@@ -178,6 +213,9 @@ func releaseCluster(object *unstructured.Unstructured) (machine.Hook, func(conte
 	}
 	view, damage := objects.ReadCluster(cluster)
 	wanted := machine.ReleaseCluster(view)
+	if view.Deleting && !view.State.CreateHeld && (view.Finalizer || view.State.DeletePassed) {
+		wanted.State.DeletePassed = true // or a running manager would go on guarding its parts
+	}
 	if damage == nil && wanted == view && objects.Condition(cluster) == nil {
 		return "", nil, nil
 	}
