@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -28,15 +29,19 @@ func (w *Webhooks) admitControlPlane(ctx context.Context, req admission.Request)
 	if cluster == nil || !objects.Refers(cluster.Spec.ControlPlaneRef, old) {
 		return admission.Allowed(""), nil
 	}
-	if err := w.requireFor(ctx, req, verbMove, objects.MoveAnnotation, old, plane); err != nil {
-		return admission.Response{}, err
-	}
 	before, planeErr := objects.ReadControlPlane(old)
 	owner, clusterErr := objects.ReadCluster(cluster)
 	if err := errors.Join(planeErr, clusterErr); err != nil {
 		return admission.Response{}, denial(err.Error())
 	}
 	written, _ := objects.ReadControlPlane(plane) // whatever state it claims is replaced
+	var vetted metav1.Object = old
+	if written.Version != before.Version {
+		vetted = &metav1.ObjectMeta{} // the annotation may date from before we saw this control plane
+	}
+	if err := w.requireFor(ctx, req, verbMove, objects.MoveAnnotation, vetted, plane); err != nil {
+		return admission.Response{}, err
+	}
 	view := machine.AdmitControlPlane(before, written, cluster.Name, owner)
 
 	var warnings []string
