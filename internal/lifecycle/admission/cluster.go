@@ -63,10 +63,12 @@ func (w *Webhooks) checkAnnotations(ctx context.Context, req admission.Request, 
 
 func (w *Webhooks) create(ctx context.Context, req admission.Request, cluster *clusterv1.Cluster) (machine.Cluster, []string, error) {
 	view, damage := objects.ReadCluster(cluster)
-	// clusterctl creates its copy paused and provisioned, with our finalizer.
-	if damage == nil && view.Finalizer && view.Paused == machine.PausedTrue && !view.State.CreateHeld && cluster.Spec.ControlPlaneEndpoint.IsValid() {
+	// clusterctl creates its copy paused and provisioned, with the original's finalizers. One from a bootstrap cluster has only stock's.
+	hasLived := (view.Finalizer || view.StockFinalizer) && cluster.Spec.ControlPlaneEndpoint.IsValid()
+	if damage == nil && hasLived && view.Paused == machine.PausedTrue && !view.State.CreateHeld {
 		moved, err := w.may(ctx, req, verbMove)
 		if err != nil || moved {
+			view.Finalizer = true
 			return view, []string{"this Cluster was moved or restored, so BeforeClusterCreate is not called"}, err
 		}
 	}
