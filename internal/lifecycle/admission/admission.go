@@ -99,10 +99,14 @@ func (w *Webhooks) requireFor(ctx context.Context, req admission.Request, verb, 
 	if oldValue, wasSet := old.GetAnnotations()[annotation]; !set || wasSet && value == oldValue {
 		return nil
 	}
+	return w.require(ctx, req, verb, "the annotation "+annotation)
+}
+
+func (w *Webhooks) require(ctx context.Context, req admission.Request, verb, what string) error {
 	allowed, err := w.may(ctx, req, verb)
 	if err != nil || allowed {
 		return err
 	}
-	return denyf("the annotation %s gets past lifecycle hooks, so it needs the verb %s on lifecyclehooks.%s in namespace %s, which %s lacks",
-		annotation, verb, objects.Group, req.Namespace, req.UserInfo.Username)
+	return denyf("%s gets past lifecycle hooks, so it needs the verb %s on lifecyclehooks.%s in namespace %s, which %s lacks",
+		what, verb, objects.Group, req.Namespace, req.UserInfo.Username)
 }

@@ -7,6 +7,7 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
@@ -92,6 +93,9 @@ func (w *Webhooks) update(ctx context.Context, req admission.Request, old, clust
 			return view, nil, err
 		}
 	}
+	if err := w.checkReferences(ctx, req, old, cluster); err != nil {
+		return view, nil, err
+	}
 	if leaves {
 		return machine.ReleaseCluster(view), nil, nil
 	}
@@ -114,6 +118,21 @@ func (w *Webhooks) checkNoUpgradeHold(ctx context.Context, cluster *clusterv1.Cl
 	}
 	if view, _ := objects.ReadControlPlane(plane); view.State.Held.Exists() {
 		return denyf("%s holds this Cluster's upgrade, so it cannot gain a topology or change its control plane or watch filter now: wait, or revert the version", view.State.Held.Hook)
+	}
+	return nil
+}
+
+// checkReferences asks for a permission to point a Cluster away from a part that is up. The part would be
+// free to be upgraded or deleted with no hook, and its provider would go along, as that follows the owner.
+func (w *Webhooks) checkReferences(ctx context.Context, req admission.Request, old, cluster *clusterv1.Cluster) error {
+	drops := func(was, is clusterv1.ContractVersionedObjectReference, up *bool) bool {
+		return was.IsDefined() && is != was && ptr.Deref(up, false)
+	}
+	switch status := old.Status.Initialization; {
+	case drops(old.Spec.ControlPlaneRef, cluster.Spec.ControlPlaneRef, status.ControlPlaneInitialized):
+		return w.require(ctx, req, verbSkip, "changing spec.controlPlaneRef")
+	case drops(old.Spec.InfrastructureRef, cluster.Spec.InfrastructureRef, status.InfrastructureProvisioned):
+		return w.require(ctx, req, verbSkip, "changing spec.infrastructureRef")
 	}
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -47,7 +46,7 @@ func (w *Webhooks) guard(ctx context.Context, req admission.Request, object *uns
 	}
 	if objects.IsMoving(object) {
 		// We do not see who annotated this object, so the one who deletes it needs the permission.
-		return w.requireFor(ctx, req, verbMove, objects.MoveAnnotation, &metav1.ObjectMeta{}, object)
+		return w.require(ctx, req, verbMove, "the annotation "+objects.MoveAnnotation)
 	}
 
 	handlers, err := w.Hooks.GetAllExtensions(ctx, hooksv1.BeforeClusterDelete, cluster)
