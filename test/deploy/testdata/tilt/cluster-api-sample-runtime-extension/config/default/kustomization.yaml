@@ -1,0 +1,3 @@
+namespace: sample-system
+resources:
+- deployment.yaml
