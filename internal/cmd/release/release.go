@@ -63,7 +63,8 @@ held Clusters start to provision, upgrade or be torn down. A pause that someone 
 It needs the verb manage on lifecyclehooks.sdk.runtime.cluster.x-k8s.io, which cluster admins have.
 
 Namespaces keep their label, so that no gate stays open by accident. While one has it, a running manager adds its
-finalizer again, and with no manager the webhooks refuse changes to Clusters and the deletion of their parts.`,
+finalizer again, and with no manager the webhooks refuse changes to Clusters and the deletion of their parts.
+A Cluster that was deleted while held at create takes its workers with it, so there the label has to come off first.`,
 		Example: "  runtime-sdk release --all-namespaces --dry-run\n  runtime-sdk release -n team-a",
 		Args:    cobra.NoArgs,
 	}

@@ -13,7 +13,7 @@ import (
 const Group = "sdk.runtime.cluster.x-k8s.io"
 
 const (
-	// OptInLabel, set to OptInValue, turns hooks on for a namespace, and in Follow mode for an ExtensionConfig.
+	// OptInLabel turns hooks on for a namespace, and in Follow mode for an ExtensionConfig.
 	OptInLabel = Group + "/lifecycle-hooks"
 	// OptInValue is the one value of OptInLabel that counts.
 	OptInValue = "enabled"

@@ -96,12 +96,15 @@ func releaseWhileRunning(t *testing.T, r *rig) {
 func ourManagerIsDown(t *testing.T, r *rig) {
 	h := newHolds(t, r)
 	s, elsewhere, bystander := h.idle, newSite(t, r), newSiteLabelled(t, r, nil)
+	refused := newRefusedSite(t, r)
 	elsewhere.block(beforeCreate)
 	elsewhere.create(clusterManifest)
 	s.create(restoredMachineManifest)
 	defer r.ours.start()
 	r.ours.process().Kill()
 	bystander.createCluster(deploymentManifest)
+	deletePlainly(refused)
+	refused.setOptIn(false) // or the guard, which cannot answer, would keep its workers
 
 	// Where we were invited, the gates stay shut.
 	unreachable := MatchError(ContainSubstring("failed calling webhook"))
@@ -129,6 +132,8 @@ func ourManagerIsDown(t *testing.T, r *rig) {
 	s.Expect(elsewhere.cluster(s).Spec.Paused).To(HaveValue(BeTrue()))
 	s.Expect(s.release("--all-namespaces")).To(ContainSubstring(elsewhere.Namespace + " Cluster/plain BeforeClusterCreate released"))
 	elsewhere.hasNothingOfOurs(s)
+	s.Expect(names(refused.list(s, clusterKind, deploymentKind, poolKind))).To(BeEmpty())
+	refused.expectNeverAdopted()
 	var clusters clusterv1.ClusterList
 	s.Expect(r.Client.List(t.Context(), &clusters)).To(Succeed())
 	s.Expect(clusters.Items).To(HaveEach(HaveField("Finalizers", Not(ContainElement(ourFinalizer)))))
