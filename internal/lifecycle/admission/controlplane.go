@@ -75,20 +75,29 @@ func (w *Webhooks) findCluster(ctx context.Context, object *unstructured.Unstruc
 	}
 	kind := object.GroupVersionKind()
 	canBeCore := (kind.Group == objects.ControlPlaneGroup || kind.Group == objects.InfrastructureGroup) && !strings.HasSuffix(kind.Kind, "Machine")
-	if !canBeCore || labelled != nil && isCore(labelled, object) {
+	if !canBeCore || labelled != nil && w.gates(labelled, object) {
 		return labelled, nil
 	}
-	// The label can be missing or wrong, and a Cluster's reference is what counts.
+	// The label can be missing, wrong, or name a decoy that holds nothing: a Cluster's reference is what counts.
 	var clusters clusterv1.ClusterList
 	if err := w.Client.List(ctx, &clusters, client.InNamespace(object.GetNamespace())); err != nil {
 		return nil, err
 	}
 	for i := range clusters.Items {
-		if isCore(&clusters.Items[i], object) {
+		if w.gates(&clusters.Items[i], object) {
 			return &clusters.Items[i], nil
 		}
 	}
 	return labelled, nil
+}
+
+// gates reports whether object is a core part of a Cluster whose hooks still apply to it.
+func (w *Webhooks) gates(cluster *clusterv1.Cluster, object *unstructured.Unstructured) bool {
+	if !isCore(cluster, object) || !w.Filter.Manages(cluster) {
+		return false
+	}
+	view, _ := objects.ReadCluster(cluster) // damaged state has not passed anything
+	return machine.GuardsParts(view)
 }
 
 // isCore reports whether object is the Cluster's control plane or infrastructure.

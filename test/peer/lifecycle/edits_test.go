@@ -102,6 +102,25 @@ func pointingAway(t *testing.T, r *rig) {
 	}
 }
 
+func decoyCluster(t *testing.T, r *rig) {
+	s := newSite(t, r)
+	s.provision()
+	decoy := s.neighbour("decoy")
+	decoy.block(beforeCreate)
+	cluster := &clusterv1.Cluster{Spec: clusterv1.ClusterSpec{ControlPlaneRef: s.cluster(s).Spec.ControlPlaneRef}}
+	cluster.Namespace, cluster.Name = decoy.Namespace, decoy.Name
+	s.Expect(r.editor.Create(t.Context(), cluster)).To(Succeed())
+	decoy.awaitBlocked(beforeCreate)
+
+	s.patch(clusterKind, `{"spec":{"paused":true}}`) // or stock would put the label back
+	s.awaitCondition(clusterv1.PausedCondition, "True", Not(BeNil()))
+	s.patch(planeKind, `{"metadata":{"labels":{"`+clusterv1.ClusterNameLabel+`":"decoy"}}}`)
+	s.Expect(s.remove(s.object(planeKind))).To(beDenied("BeforeClusterDelete"))
+	s.block(beforeUpgrade)
+	s.setVersion(newVersion)
+	s.awaitBlocked(beforeUpgrade)
+}
+
 func usersPauseOnControlPlane(t *testing.T, r *rig) {
 	s := newSite(t, r)
 	s.provision()

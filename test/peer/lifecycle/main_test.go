@@ -92,6 +92,7 @@ func TestBesideStock(t *testing.T) {
 			{"edits during a create hold", editsDuringCreateHold},
 			{"edits during an upgrade hold", editsDuringUpgradeHold},
 			{"pointing a Cluster away from its parts", pointingAway},
+			{"labelling a part with a decoy Cluster", decoyCluster},
 			{"pause of a user on a control plane", usersPauseOnControlPlane},
 			{"gaining a topology", gainingTopology},
 			{"opting in late", optingInLate},
