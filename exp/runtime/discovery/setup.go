@@ -113,6 +113,8 @@ func setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		MaxConcurrentReconciles: cmp.Or(options.Concurrency, 10),
 		NeedLeaderElection:      ptr.To(options.Mode == Own),
 		SkipNameValidation:      ptr.To(true),
+		// In controller-runtime v0.24 it can deadlock when a busy controller stops.
+		UsePriorityQueue: ptr.To(false),
 	})
 	if err != nil {
 		return err

@@ -91,6 +91,8 @@ func (r *reconciler) run(ctx context.Context, mgr manager.Manager) error {
 		MaxConcurrentReconciles: r.Concurrency,
 		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, maxAPIRetry),
 		SkipNameValidation:      ptr.To(true),
+		// In controller-runtime v0.24 it can deadlock when a busy controller stops.
+		UsePriorityQueue: ptr.To(false),
 	})
 	if err != nil {
 		return err

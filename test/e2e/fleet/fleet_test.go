@@ -9,6 +9,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -54,7 +55,7 @@ func measure(b *testing.B, binary string, size int) string {
 	}
 	writesBefore, cpuBefore := read(manager.Writes()), read(manager.Sum("process_cpu_seconds_total"))
 
-	changes, err := env.Client.Watch(b.Context(), &clusterv1.ClusterList{}, client.InNamespace(n.Namespace))
+	changes, err := env.Client.Watch(b.Context(), &clusterv1.ClusterList{}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}})
 	n.Expect(err).NotTo(HaveOccurred())
 	defer changes.Stop()
 	start := time.Now()
