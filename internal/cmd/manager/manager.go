@@ -47,7 +47,7 @@ With this project's CRD it owns ExtensionConfigs. With stock Cluster API's it fo
 			return m.Start(ctx)
 		}
 		if ctx.Err() != nil {
-			return nil //nolint:nilerr // it was asked to stop while it waited
+			return nil // it was asked to stop while it waited
 		}
 		return err
 	}

@@ -20,7 +20,7 @@ import (
 )
 
 // Pass is the answer of a handler until it is given another.
-const Pass = `{"status":"Success"}`
+const Pass = `{"status":"Success"}` //nolint:gosec // not a password
 
 // Block returns a blocking answer.
 func Block(seconds int, message string) string {
