@@ -42,7 +42,9 @@ type Tracker struct {
 }
 
 type handlerFaults struct {
-	whole *circuit
+	// whole applies to objects that have failed. newcomers applies to the others, and counts only an object's
+	// first fault: were the two one, a few bad objects could take every probe and keep a gate off for the rest.
+	whole, newcomers *circuit
 	// streak lists the different objects that failed since the last answer, up to the threshold.
 	streak  []string
 	objects *lru.Cache
@@ -78,7 +80,9 @@ func (t *Tracker) Admit(now time.Time, handler, object string) (Permit, *Refusal
 	defer t.mu.Unlock()
 	scopes := [3]*circuit{t.endpoint}
 	if h := t.handlers[handler]; h != nil {
-		scopes[1], scopes[2] = h.whole, h.object(object)
+		if scopes[1], scopes[2] = h.whole, h.object(object); scopes[2] == nil {
+			scopes[1] = h.newcomers
+		}
 	}
 	var refusal *Refusal
 	for _, c := range scopes {
@@ -122,7 +126,7 @@ func (t *Tracker) Done(now time.Time, permit Permit, outcome Outcome, cause erro
 	case Answered:
 		t.endpoint = nil
 		if h != nil {
-			h.whole, h.streak = nil, nil
+			h.whole, h.newcomers, h.streak = nil, nil, nil
 			if h.objects.Remove(permit.object); h.objects.Len() == 0 {
 				delete(t.handlers, permit.handler)
 			}
@@ -133,7 +137,11 @@ func (t *Tracker) Done(now time.Time, permit Permit, outcome Outcome, cause erro
 			h = &handlerFaults{objects: lru.New(maxObjects)}
 			t.handlers[permit.handler] = h
 		}
-		h.objects.Add(permit.object, count(h.object(permit.object)))
+		own := h.object(permit.object)
+		if own == nil {
+			h.newcomers = count(h.newcomers)
+		}
+		h.objects.Add(permit.object, count(own))
 		// One bad object must not switch off a gate for the others, so each counts once.
 		if len(h.streak) >= t.policy.Threshold {
 			h.whole = count(h.whole)
