@@ -3,6 +3,7 @@ package transport
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -105,6 +106,10 @@ func (e *Endpoint) Post(ctx context.Context, path string, body []byte, timeout t
 		return Answer{}, networkFault(ctx, err, timeout)
 	}
 	defer resp.Body.Close()
+	// Hanging up can itself draw an answer from a handler that then gives up, and it may still slip in.
+	if err := ctx.Err(); err != nil {
+		return Answer{}, networkFault(ctx, err, timeout)
+	}
 
 	answer := Answer{Code: resp.StatusCode}
 	if answer.Code != http.StatusOK {
@@ -115,7 +120,7 @@ func (e *Endpoint) Post(ctx context.Context, path string, body []byte, timeout t
 		return answer, statusFault(answer.Code)
 	}
 	answer.Body, err = protocol.ReadBody(resp.Body, resp.ContentLength, resp.Header.Get("Content-Encoding"), limit)
-	if err != nil {
+	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return answer, networkFault(ctx, err, timeout)
 	}
 	return answer, nil

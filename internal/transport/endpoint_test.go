@@ -45,6 +45,22 @@ func TestTheServersOwnCertificateWorksAsACABundle(t *testing.T) {
 	NewWithT(t).Expect(post(t, transport.Config{URL: testpki.Serve(t, leaf, echo).URL, CABundle: leaf.Cert}, time.Minute)).NotTo(BeEmpty())
 }
 
+// late answers once the caller has hung up.
+type late struct{}
+
+func (late) RoundTrip(req *http.Request) (*http.Response, error) {
+	<-req.Context().Done()
+	recorder := httptest.NewRecorder()
+	_, _ = recorder.WriteString(`{"status":"Success"}`)
+	return recorder.Result(), nil
+}
+
+func TestAnAnswerAfterTheTimeoutDoesNotCount(t *testing.T) {
+	config := transport.Config{URL: "https://localhost", Wrap: func(http.RoundTripper) http.RoundTripper { return late{} }}
+	_, fault := post(t, config, time.Millisecond)
+	NewWithT(t).Expect(fault).To(MatchError("no complete answer within 1ms"))
+}
+
 func TestFaultsHaveAKindAndAStableText(t *testing.T) {
 	g := NewWithT(t)
 	leaf := testpki.Leaf(t)
