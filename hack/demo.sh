@@ -86,6 +86,7 @@ Ready. Ctrl-C stops it; the data stays in .sandbox. In another terminal:
   kubectl describe cluster demo
   kubectl edit configmap sample-extension
 EOF
+  trap 'exit 0' INT TERM HUP
   wait "${pids[0]}"
   exit
 fi
