@@ -9,6 +9,8 @@ $(GOLANGCI_LINT):
 	fi
 
 .PHONY: lint
+# A shared cache replays findings under the paths of another checkout, and once that is gone no exclusion applies to them.
+lint: export GOLANGCI_LINT_CACHE := $(BIN)/lint-cache
 lint: $(GOLANGCI_LINT) ## Run go vet and golangci-lint on every module, tests included
 	@for module in $(MODULES); do \
 		[ -n "$$(find $$module -name '*.go' -print -quit)" ] || continue; \
