@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
@@ -135,7 +136,7 @@ func (m *Manager) pickMode(ctx context.Context) (discovery.Mode, error) {
 			told = true
 			m.GetLogger().Info("Waiting for the ExtensionConfig CRD: install Cluster API, or apply config/standalone", "name", crdName)
 		}
-		return err == nil && isEstablished(crd), client.IgnoreNotFound(err)
+		return err == nil && apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established), client.IgnoreNotFound(err)
 	})
 	if err != nil {
 		return "", fmt.Errorf("reading the CRD %s: %w", crdName, err)
@@ -146,15 +147,6 @@ func (m *Manager) pickMode(ctx context.Context) (discovery.Mode, error) {
 	}
 	m.GetLogger().Info("Picked the mode from the ExtensionConfig CRD", "mode", mode)
 	return mode, nil
-}
-
-func isEstablished(crd *apiextensionsv1.CustomResourceDefinition) bool {
-	for _, condition := range crd.Status.Conditions {
-		if condition.Type == apiextensionsv1.Established {
-			return condition.Status == apiextensionsv1.ConditionTrue
-		}
-	}
-	return false
 }
 
 func extensionSelector(filter objects.Filter) labels.Selector {
