@@ -6,10 +6,13 @@ MAKEFLAGS += --no-print-directory
 
 BIN := $(CURDIR)/bin
 TOOLS := $(BIN)/tools
+EXAMPLE := examples/node-maintenance
 # Every Go module of the checkout.
 MODULES := $(sort $(patsubst %/go.mod,%,$(shell find . -name go.mod -not -path './bin/*' -not -path './dist/*' -not -path '*/testdata/*')))
-# Runs a command with etcd, kube-apiserver and kubectl at hand, fetched once before tests start in parallel.
-WITH_CONTROL_PLANE = KUBEBUILDER_ASSETS="$$(cd $(CURDIR) && go run ./hack/controlplane)"; export KUBEBUILDER_ASSETS;
+# `make lint` runs go vet. Running it again in go test would analyse every dependency once more.
+NO_VET := -vet=off
+# Put this before a command that needs etcd, kube-apiserver or kubectl. It downloads them once, before tests start in parallel.
+WITH_CONTROL_PLANE = KUBEBUILDER_ASSETS="$$(cd $(CURDIR) && go run ./hack/apiserver)"; export KUBEBUILDER_ASSETS;
 
 .PHONY: help
 help: ## List the targets
@@ -29,8 +32,4 @@ run: build ## Show a Cluster being blocked and released, on a real API server
 sandbox: build ## Run the sandbox and the sample extension in .sandbox until interrupted
 	@hack/demo.sh stay
 
-.PHONY: test
-test: ## Run the unit tests and those on a real API server, with the race detector
-	$(WITH_CONTROL_PLANE) go test -race -timeout 20m ./...
-
-include $(sort $(wildcard hack/make/*.mk))
+include $(addprefix hack/make/,generate.mk verify.mk test.mk bench.mk release.mk)

@@ -6,9 +6,9 @@ components:
         apiVersion:
           type: string
         hooks:
-          description: hooks lists every hook version that the caller knows. Stock
-            Cluster API sends no list, and rejects an extension that offers it a hook
-            it does not know.
+          description: hooks lists every hook version that the caller knows. Upstream
+            Cluster API sends no list, and rejects the whole extension if a handler
+            uses a hook that it does not know.
           items:
             $ref: '#/components/schemas/hooks.HookReference'
           type: array
@@ -32,15 +32,15 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         status:
           description: |-
-            status says whether the handler could do its work. Failure travels as HTTP 200.
+            status says whether the handler could do its work. A Failure is also sent with HTTP status 200.
 
             Possible enum values:
-             - `"Failure"` means that it did not. The call fails under any failure policy.
+             - `"Failure"` means that the handler could not do its work. The call fails under any failure policy.
              - `"Success"` means that the handler did its work.
           enum:
           - Failure
@@ -50,11 +50,11 @@ components:
       - status
       type: object
     hooks.Handler:
-      description: Handler is an extension's offer to answer one hook.
+      description: Handler describes one handler of an extension.
       properties:
         failurePolicy:
           description: |-
-            failurePolicy suggests what to do when there is no usable answer. Absent means Fail.
+            failurePolicy suggests what happens when the handler cannot be reached or its response is invalid. It defaults to Fail.
 
             Possible enum values:
              - `"Fail"` fails the call. It is the default.
@@ -70,10 +70,10 @@ components:
         requestHook:
           allOf:
           - $ref: '#/components/schemas/hooks.HookReference'
-          description: requestHook is the hook that the handler answers.
+          description: requestHook is the hook that the handler implements.
         timeoutSeconds:
-          description: 'timeoutSeconds suggests how long to wait for an answer: at
-            most 30. Absent or 0 means 10.'
+          description: timeoutSeconds suggests how long to wait for a response. The
+            maximum is 30; absent or 0 means 10.
           format: int32
           type: integer
       required:
@@ -87,7 +87,7 @@ components:
           description: apiVersion is the hook's group and version, such as hooks.runtime.cluster.x-k8s.io/v1alpha1.
           type: string
         hook:
-          description: hook is the hook's name, in any case.
+          description: hook is the name of the hook. It is not case-sensitive.
           type: string
       required:
       - apiVersion
@@ -99,6 +99,7 @@ components:
       - type: integer
       - type: string
     runtime.RawExtension:
+      additionalProperties: true
       type: object
     v1.Condition:
       properties:
@@ -123,6 +124,7 @@ components:
       - message
       type: object
     v1.FieldsV1:
+      additionalProperties: true
       type: object
     v1.JSON:
       nullable: true
@@ -290,6 +292,72 @@ components:
     v1.Time:
       format: date-time
       type: string
+    v1alpha1.AfterClusterDeleteRequest:
+      description: AfterClusterDeleteRequest is the request of the AfterClusterDelete
+        hook.
+      properties:
+        apiVersion:
+          type: string
+        cluster:
+          allOf:
+          - $ref: '#/components/schemas/v1beta2.Cluster'
+          description: cluster is the Cluster that the hook is called for, without
+            its status.
+        kind:
+          type: string
+        operationID:
+          description: operationID identifies this hook for one Cluster. It stays
+            the same when the hook is called again.
+          type: string
+        settings:
+          additionalProperties:
+            type: string
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
+          type: object
+      required:
+      - operationID
+      - cluster
+      type: object
+    v1alpha1.AfterClusterDeleteResponse:
+      description: AfterClusterDeleteResponse is the response of the AfterClusterDelete
+        hook.
+      properties:
+        apiVersion:
+          type: string
+        kind:
+          type: string
+        message:
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
+          type: string
+        reason:
+          description: reason is the cause of a block or a failure as one CamelCase
+            word, such as QuotaExceeded.
+          type: string
+        retryAfterSeconds:
+          description: retryAfterSeconds blocks the operation when positive, and says
+            when to call again. Zero lets the operation proceed. A negative value
+            fails the call.
+          format: int32
+          type: integer
+        status:
+          description: status says whether the handler could do its work. A Failure
+            is also sent with HTTP status 200.
+          enum:
+          - Failure
+          - Success
+          type: string
+        warnings:
+          description: warnings are shown to the user and do not block the operation.
+            Callers keep the first 16.
+          items:
+            type: string
+          type: array
+          x-kubernetes-list-type: atomic
+      required:
+      - status
+      type: object
     v1alpha1.AfterClusterUpgradeRequest:
       description: AfterClusterUpgradeRequest is the request of the AfterClusterUpgrade
         hook.
@@ -299,7 +367,8 @@ components:
         cluster:
           allOf:
           - $ref: '#/components/schemas/v1beta2.Cluster'
-          description: cluster is the Cluster concerned, without its status.
+          description: cluster is the Cluster that the hook is called for, without
+            its status.
         kind:
           type: string
         kubernetesVersion:
@@ -308,8 +377,8 @@ components:
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
       required:
       - cluster
@@ -324,20 +393,21 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         retryAfterSeconds:
           description: retryAfterSeconds blocks the operation when positive, and says
-            when to ask again. Zero lets it go on. A negative value fails the call.
+            when to call again. Zero lets the operation proceed. A negative value
+            fails the call.
           format: int32
           type: integer
         status:
           description: |-
-            status says whether the handler could do its work. Failure travels as HTTP 200.
+            status says whether the handler could do its work. A Failure is also sent with HTTP status 200.
 
             Possible enum values:
-             - `"Failure"` means that it did not. The call fails under any failure policy.
+             - `"Failure"` means that the handler could not do its work. The call fails under any failure policy.
              - `"Success"` means that the handler did its work.
           enum:
           - Failure
@@ -355,14 +425,15 @@ components:
         cluster:
           allOf:
           - $ref: '#/components/schemas/v1beta2.Cluster'
-          description: cluster is the Cluster concerned, without its status.
+          description: cluster is the Cluster that the hook is called for, without
+            its status.
         kind:
           type: string
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
       required:
       - cluster
@@ -376,15 +447,15 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         status:
           description: |-
-            status says whether the handler could do its work. Failure travels as HTTP 200.
+            status says whether the handler could do its work. A Failure is also sent with HTTP status 200.
 
             Possible enum values:
-             - `"Failure"` means that it did not. The call fails under any failure policy.
+             - `"Failure"` means that the handler could not do its work. The call fails under any failure policy.
              - `"Success"` means that the handler did its work.
           enum:
           - Failure
@@ -402,10 +473,11 @@ components:
         cluster:
           allOf:
           - $ref: '#/components/schemas/v1beta2.Cluster'
-          description: cluster is the Cluster concerned, without its status.
+          description: cluster is the Cluster that the hook is called for, without
+            its status.
         controlPlaneUpgrades:
-          description: controlPlaneUpgrades lists the steps that the control plane
-            has yet to take.
+          description: controlPlaneUpgrades lists the remaining upgrade steps of the
+            control plane.
           items:
             $ref: '#/components/schemas/v1alpha1.UpgradeStep'
           type: array
@@ -418,12 +490,11 @@ components:
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
         workersUpgrades:
-          description: workersUpgrades lists the steps that the workers have yet to
-            take.
+          description: workersUpgrades lists the remaining upgrade steps of the workers.
           items:
             $ref: '#/components/schemas/v1alpha1.UpgradeStep'
           type: array
@@ -441,20 +512,21 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         retryAfterSeconds:
           description: retryAfterSeconds blocks the operation when positive, and says
-            when to ask again. Zero lets it go on. A negative value fails the call.
+            when to call again. Zero lets the operation proceed. A negative value
+            fails the call.
           format: int32
           type: integer
         status:
           description: |-
-            status says whether the handler could do its work. Failure travels as HTTP 200.
+            status says whether the handler could do its work. A Failure is also sent with HTTP status 200.
 
             Possible enum values:
-             - `"Failure"` means that it did not. The call fails under any failure policy.
+             - `"Failure"` means that the handler could not do its work. The call fails under any failure policy.
              - `"Success"` means that the handler did its work.
           enum:
           - Failure
@@ -472,10 +544,11 @@ components:
         cluster:
           allOf:
           - $ref: '#/components/schemas/v1beta2.Cluster'
-          description: cluster is the Cluster concerned, without its status.
+          description: cluster is the Cluster that the hook is called for, without
+            its status.
         controlPlaneUpgrades:
-          description: controlPlaneUpgrades lists the steps that the control plane
-            has yet to take.
+          description: controlPlaneUpgrades lists the remaining upgrade steps of the
+            control plane.
           items:
             $ref: '#/components/schemas/v1alpha1.UpgradeStep'
           type: array
@@ -488,12 +561,11 @@ components:
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
         workersUpgrades:
-          description: workersUpgrades lists the steps that the workers have yet to
-            take.
+          description: workersUpgrades lists the remaining upgrade steps of the workers.
           items:
             $ref: '#/components/schemas/v1alpha1.UpgradeStep'
           type: array
@@ -511,20 +583,21 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         retryAfterSeconds:
           description: retryAfterSeconds blocks the operation when positive, and says
-            when to ask again. Zero lets it go on. A negative value fails the call.
+            when to call again. Zero lets the operation proceed. A negative value
+            fails the call.
           format: int32
           type: integer
         status:
           description: |-
-            status says whether the handler could do its work. Failure travels as HTTP 200.
+            status says whether the handler could do its work. A Failure is also sent with HTTP status 200.
 
             Possible enum values:
-             - `"Failure"` means that it did not. The call fails under any failure policy.
+             - `"Failure"` means that the handler could not do its work. The call fails under any failure policy.
              - `"Success"` means that the handler did its work.
           enum:
           - Failure
@@ -542,14 +615,15 @@ components:
         cluster:
           allOf:
           - $ref: '#/components/schemas/v1beta2.Cluster'
-          description: cluster is the Cluster concerned, without its status.
+          description: cluster is the Cluster that the hook is called for, without
+            its status.
         kind:
           type: string
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
       required:
       - cluster
@@ -563,20 +637,21 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         retryAfterSeconds:
           description: retryAfterSeconds blocks the operation when positive, and says
-            when to ask again. Zero lets it go on. A negative value fails the call.
+            when to call again. Zero lets the operation proceed. A negative value
+            fails the call.
           format: int32
           type: integer
         status:
           description: |-
-            status says whether the handler could do its work. Failure travels as HTTP 200.
+            status says whether the handler could do its work. A Failure is also sent with HTTP status 200.
 
             Possible enum values:
-             - `"Failure"` means that it did not. The call fails under any failure policy.
+             - `"Failure"` means that the handler could not do its work. The call fails under any failure policy.
              - `"Success"` means that the handler did its work.
           enum:
           - Failure
@@ -594,14 +669,15 @@ components:
         cluster:
           allOf:
           - $ref: '#/components/schemas/v1beta2.Cluster'
-          description: cluster is the Cluster concerned, without its status.
+          description: cluster is the Cluster that the hook is called for, without
+            its status.
         kind:
           type: string
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
       required:
       - cluster
@@ -615,20 +691,21 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         retryAfterSeconds:
           description: retryAfterSeconds blocks the operation when positive, and says
-            when to ask again. Zero lets it go on. A negative value fails the call.
+            when to call again. Zero lets the operation proceed. A negative value
+            fails the call.
           format: int32
           type: integer
         status:
           description: |-
-            status says whether the handler could do its work. Failure travels as HTTP 200.
+            status says whether the handler could do its work. A Failure is also sent with HTTP status 200.
 
             Possible enum values:
-             - `"Failure"` means that it did not. The call fails under any failure policy.
+             - `"Failure"` means that the handler could not do its work. The call fails under any failure policy.
              - `"Success"` means that the handler did its work.
           enum:
           - Failure
@@ -646,10 +723,11 @@ components:
         cluster:
           allOf:
           - $ref: '#/components/schemas/v1beta2.Cluster'
-          description: cluster is the Cluster concerned, without its status.
+          description: cluster is the Cluster that the hook is called for, without
+            its status.
         controlPlaneUpgrades:
-          description: controlPlaneUpgrades lists the steps that the control plane
-            has yet to take.
+          description: controlPlaneUpgrades lists the remaining upgrade steps of the
+            control plane.
           items:
             $ref: '#/components/schemas/v1alpha1.UpgradeStep'
           type: array
@@ -662,15 +740,14 @@ components:
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
         toKubernetesVersion:
           description: toKubernetesVersion is the version after the upgrade.
           type: string
         workersUpgrades:
-          description: workersUpgrades lists the steps that the workers have yet to
-            take.
+          description: workersUpgrades lists the remaining upgrade steps of the workers.
           items:
             $ref: '#/components/schemas/v1alpha1.UpgradeStep'
           type: array
@@ -689,20 +766,21 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         retryAfterSeconds:
           description: retryAfterSeconds blocks the operation when positive, and says
-            when to ask again. Zero lets it go on. A negative value fails the call.
+            when to call again. Zero lets the operation proceed. A negative value
+            fails the call.
           format: int32
           type: integer
         status:
           description: |-
-            status says whether the handler could do its work. Failure travels as HTTP 200.
+            status says whether the handler could do its work. A Failure is also sent with HTTP status 200.
 
             Possible enum values:
-             - `"Failure"` means that it did not. The call fails under any failure policy.
+             - `"Failure"` means that the handler could not do its work. The call fails under any failure policy.
              - `"Success"` means that the handler did its work.
           enum:
           - Failure
@@ -720,10 +798,11 @@ components:
         cluster:
           allOf:
           - $ref: '#/components/schemas/v1beta2.Cluster'
-          description: cluster is the Cluster concerned, without its status.
+          description: cluster is the Cluster that the hook is called for, without
+            its status.
         controlPlaneUpgrades:
-          description: controlPlaneUpgrades lists the steps that the control plane
-            has yet to take.
+          description: controlPlaneUpgrades lists the remaining upgrade steps of the
+            control plane.
           items:
             $ref: '#/components/schemas/v1alpha1.UpgradeStep'
           type: array
@@ -736,15 +815,14 @@ components:
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
         toKubernetesVersion:
           description: toKubernetesVersion is the version after the upgrade.
           type: string
         workersUpgrades:
-          description: workersUpgrades lists the steps that the workers have yet to
-            take.
+          description: workersUpgrades lists the remaining upgrade steps of the workers.
           items:
             $ref: '#/components/schemas/v1alpha1.UpgradeStep'
           type: array
@@ -763,25 +841,270 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         retryAfterSeconds:
           description: retryAfterSeconds blocks the operation when positive, and says
-            when to ask again. Zero lets it go on. A negative value fails the call.
+            when to call again. Zero lets the operation proceed. A negative value
+            fails the call.
           format: int32
           type: integer
         status:
           description: |-
-            status says whether the handler could do its work. Failure travels as HTTP 200.
+            status says whether the handler could do its work. A Failure is also sent with HTTP status 200.
 
             Possible enum values:
-             - `"Failure"` means that it did not. The call fails under any failure policy.
+             - `"Failure"` means that the handler could not do its work. The call fails under any failure policy.
              - `"Success"` means that the handler did its work.
           enum:
           - Failure
           - Success
           type: string
+      required:
+      - status
+      type: object
+    v1alpha1.BeforeMachineCreateRequest:
+      description: BeforeMachineCreateRequest is the request of the BeforeMachineCreate
+        hook.
+      properties:
+        apiVersion:
+          type: string
+        cluster:
+          allOf:
+          - $ref: '#/components/schemas/v1beta2.Cluster'
+          description: cluster is the Cluster that the Machine belongs to, without
+            its status.
+        kind:
+          type: string
+        machine:
+          allOf:
+          - $ref: '#/components/schemas/v1beta2.Machine'
+          description: machine is the Machine that the hook is called for. It has
+            its status, which names its Node if there is one.
+        operationID:
+          description: operationID identifies this hook for one Machine. It stays
+            the same when the hook is called again.
+          type: string
+        settings:
+          additionalProperties:
+            type: string
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
+          type: object
+      required:
+      - operationID
+      - cluster
+      - machine
+      type: object
+    v1alpha1.BeforeMachineCreateResponse:
+      description: BeforeMachineCreateResponse is the response of the BeforeMachineCreate
+        hook.
+      properties:
+        apiVersion:
+          type: string
+        kind:
+          type: string
+        message:
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
+          type: string
+        reason:
+          description: reason is the cause of a block or a failure as one CamelCase
+            word, such as QuotaExceeded.
+          type: string
+        retryAfterSeconds:
+          description: retryAfterSeconds blocks the operation when positive, and says
+            when to call again. Zero lets the operation proceed. A negative value
+            fails the call.
+          format: int32
+          type: integer
+        status:
+          description: status says whether the handler could do its work. A Failure
+            is also sent with HTTP status 200.
+          enum:
+          - Failure
+          - Success
+          type: string
+        warnings:
+          description: warnings are shown to the user and do not block the operation.
+            Callers keep the first 16.
+          items:
+            type: string
+          type: array
+          x-kubernetes-list-type: atomic
+      required:
+      - status
+      type: object
+    v1alpha1.BeforeMachineDrainRequest:
+      description: BeforeMachineDrainRequest is the request of the BeforeMachineDrain
+        hook.
+      properties:
+        apiVersion:
+          type: string
+        cause:
+          description: |-
+            cause says why the Machine is being deleted.
+
+            Possible enum values:
+             - `"ClusterDeletion"` means that the Machine's Cluster or namespace is being deleted.
+             - `"Other"` is any other cause, such as a rollout, scaling down, or a user who deleted the Machine.
+             - `"Remediation"` means that the Machine failed a health check and is being replaced.
+          enum:
+          - ClusterDeletion
+          - Other
+          - Remediation
+          type: string
+        cluster:
+          allOf:
+          - $ref: '#/components/schemas/v1beta2.Cluster'
+          description: cluster is the Cluster that the Machine belongs to, without
+            its status.
+        kind:
+          type: string
+        machine:
+          allOf:
+          - $ref: '#/components/schemas/v1beta2.Machine'
+          description: machine is the Machine that the hook is called for. It has
+            its status, which names its Node if there is one.
+        operationID:
+          description: operationID identifies this hook for one Machine. It stays
+            the same when the hook is called again.
+          type: string
+        settings:
+          additionalProperties:
+            type: string
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
+          type: object
+      required:
+      - operationID
+      - cluster
+      - machine
+      - cause
+      type: object
+    v1alpha1.BeforeMachineDrainResponse:
+      description: BeforeMachineDrainResponse is the response of the BeforeMachineDrain
+        hook.
+      properties:
+        apiVersion:
+          type: string
+        kind:
+          type: string
+        message:
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
+          type: string
+        reason:
+          description: reason is the cause of a block or a failure as one CamelCase
+            word, such as QuotaExceeded.
+          type: string
+        retryAfterSeconds:
+          description: retryAfterSeconds blocks the operation when positive, and says
+            when to call again. Zero lets the operation proceed. A negative value
+            fails the call.
+          format: int32
+          type: integer
+        status:
+          description: status says whether the handler could do its work. A Failure
+            is also sent with HTTP status 200.
+          enum:
+          - Failure
+          - Success
+          type: string
+        warnings:
+          description: warnings are shown to the user and do not block the operation.
+            Callers keep the first 16.
+          items:
+            type: string
+          type: array
+          x-kubernetes-list-type: atomic
+      required:
+      - status
+      type: object
+    v1alpha1.BeforeMachineTerminateRequest:
+      description: BeforeMachineTerminateRequest is the request of the BeforeMachineTerminate
+        hook.
+      properties:
+        apiVersion:
+          type: string
+        cause:
+          description: |-
+            cause says why the Machine is being deleted.
+
+            Possible enum values:
+             - `"ClusterDeletion"` means that the Machine's Cluster or namespace is being deleted.
+             - `"Other"` is any other cause, such as a rollout, scaling down, or a user who deleted the Machine.
+             - `"Remediation"` means that the Machine failed a health check and is being replaced.
+          enum:
+          - ClusterDeletion
+          - Other
+          - Remediation
+          type: string
+        cluster:
+          allOf:
+          - $ref: '#/components/schemas/v1beta2.Cluster'
+          description: cluster is the Cluster that the Machine belongs to, without
+            its status.
+        kind:
+          type: string
+        machine:
+          allOf:
+          - $ref: '#/components/schemas/v1beta2.Machine'
+          description: machine is the Machine that the hook is called for. It has
+            its status, which names its Node if there is one.
+        operationID:
+          description: operationID identifies this hook for one Machine. It stays
+            the same when the hook is called again.
+          type: string
+        settings:
+          additionalProperties:
+            type: string
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
+          type: object
+      required:
+      - operationID
+      - cluster
+      - machine
+      - cause
+      type: object
+    v1alpha1.BeforeMachineTerminateResponse:
+      description: BeforeMachineTerminateResponse is the response of the BeforeMachineTerminate
+        hook.
+      properties:
+        apiVersion:
+          type: string
+        kind:
+          type: string
+        message:
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
+          type: string
+        reason:
+          description: reason is the cause of a block or a failure as one CamelCase
+            word, such as QuotaExceeded.
+          type: string
+        retryAfterSeconds:
+          description: retryAfterSeconds blocks the operation when positive, and says
+            when to call again. Zero lets the operation proceed. A negative value
+            fails the call.
+          format: int32
+          type: integer
+        status:
+          description: status says whether the handler could do its work. A Failure
+            is also sent with HTTP status 200.
+          enum:
+          - Failure
+          - Success
+          type: string
+        warnings:
+          description: warnings are shown to the user and do not block the operation.
+            Callers keep the first 16.
+          items:
+            type: string
+          type: array
+          x-kubernetes-list-type: atomic
       required:
       - status
       type: object
@@ -794,10 +1117,11 @@ components:
         cluster:
           allOf:
           - $ref: '#/components/schemas/v1beta2.Cluster'
-          description: cluster is the Cluster concerned, without its status.
+          description: cluster is the Cluster that the hook is called for, without
+            its status.
         controlPlaneUpgrades:
-          description: controlPlaneUpgrades lists the steps that the control plane
-            has yet to take.
+          description: controlPlaneUpgrades lists the remaining upgrade steps of the
+            control plane.
           items:
             $ref: '#/components/schemas/v1alpha1.UpgradeStep'
           type: array
@@ -810,15 +1134,14 @@ components:
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
         toKubernetesVersion:
           description: toKubernetesVersion is the version after the upgrade.
           type: string
         workersUpgrades:
-          description: workersUpgrades lists the steps that the workers have yet to
-            take.
+          description: workersUpgrades lists the remaining upgrade steps of the workers.
           items:
             $ref: '#/components/schemas/v1alpha1.UpgradeStep'
           type: array
@@ -837,20 +1160,21 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         retryAfterSeconds:
           description: retryAfterSeconds blocks the operation when positive, and says
-            when to ask again. Zero lets it go on. A negative value fails the call.
+            when to call again. Zero lets the operation proceed. A negative value
+            fails the call.
           format: int32
           type: integer
         status:
           description: |-
-            status says whether the handler could do its work. Failure travels as HTTP 200.
+            status says whether the handler could do its work. A Failure is also sent with HTTP status 200.
 
             Possible enum values:
-             - `"Failure"` means that it did not. The call fails under any failure policy.
+             - `"Failure"` means that the handler could not do its work. The call fails under any failure policy.
              - `"Success"` means that the handler did its work.
           enum:
           - Failure
@@ -858,6 +1182,29 @@ components:
           type: string
       required:
       - status
+      type: object
+    v1alpha1.Builtins:
+      description: Builtins is the value of the variable named builtin. A request's
+        has cluster. An item's has controlPlane, machineDeployment or machinePool,
+        and is merged with the request's.
+      properties:
+        cluster:
+          allOf:
+          - $ref: '#/components/schemas/v1alpha1.ClusterBuiltins'
+          description: cluster describes the Cluster.
+        controlPlane:
+          allOf:
+          - $ref: '#/components/schemas/v1alpha1.ControlPlaneBuiltins'
+          description: controlPlane is set for the control plane's template and for
+            that of its machines.
+        machineDeployment:
+          allOf:
+          - $ref: '#/components/schemas/v1alpha1.WorkerBuiltins'
+          description: machineDeployment is set for the templates of a MachineDeployment.
+        machinePool:
+          allOf:
+          - $ref: '#/components/schemas/v1alpha1.WorkerBuiltins'
+          description: machinePool is set for the templates of a MachinePool.
       type: object
     v1alpha1.CanUpdateMachineRequest:
       description: CanUpdateMachineRequest is the request of the CanUpdateMachine
@@ -868,18 +1215,18 @@ components:
         current:
           allOf:
           - $ref: '#/components/schemas/v1alpha1.MachineObjects'
-          description: current is the state now.
+          description: current is the current state.
         desired:
           allOf:
           - $ref: '#/components/schemas/v1alpha1.MachineObjects'
-          description: desired is the state to reach.
+          description: desired is the desired state.
         kind:
           type: string
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
       required:
       - current
@@ -909,15 +1256,15 @@ components:
           description: machinePatch holds the changes to the current machine that
             the extension can make.
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         status:
           description: |-
-            status says whether the handler could do its work. Failure travels as HTTP 200.
+            status says whether the handler could do its work. A Failure is also sent with HTTP status 200.
 
             Possible enum values:
-             - `"Failure"` means that it did not. The call fails under any failure policy.
+             - `"Failure"` means that the handler could not do its work. The call fails under any failure policy.
              - `"Success"` means that the handler did its work.
           enum:
           - Failure
@@ -935,18 +1282,18 @@ components:
         current:
           allOf:
           - $ref: '#/components/schemas/v1alpha1.MachineSetObjects'
-          description: current is the state now.
+          description: current is the current state.
         desired:
           allOf:
           - $ref: '#/components/schemas/v1alpha1.MachineSetObjects'
-          description: desired is the state to reach.
+          description: desired is the desired state.
         kind:
           type: string
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
       required:
       - current
@@ -976,15 +1323,15 @@ components:
           description: machineSetPatch holds the changes to the current machineSet
             that the extension can make.
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         status:
           description: |-
-            status says whether the handler could do its work. Failure travels as HTTP 200.
+            status says whether the handler could do its work. A Failure is also sent with HTTP status 200.
 
             Possible enum values:
-             - `"Failure"` means that it did not. The call fails under any failure policy.
+             - `"Failure"` means that the handler could not do its work. The call fails under any failure policy.
              - `"Success"` means that the handler did its work.
           enum:
           - Failure
@@ -992,6 +1339,92 @@ components:
           type: string
       required:
       - status
+      type: object
+    v1alpha1.ClusterBuiltins:
+      description: ClusterBuiltins describes the Cluster.
+      properties:
+        metadata:
+          allOf:
+          - $ref: '#/components/schemas/v1beta2.ObjectMeta'
+          description: metadata holds the object's labels and annotations.
+        name:
+          description: name is the Cluster's name.
+          type: string
+        namespace:
+          description: namespace is the Cluster's namespace.
+          type: string
+        network:
+          description: network describes the Cluster's network.
+          properties:
+            pods:
+              description: pods are the CIDR blocks of Pods.
+              items:
+                type: string
+              type: array
+            serviceDomain:
+              description: serviceDomain is the DNS domain of Services.
+              type: string
+            services:
+              description: services are the CIDR blocks of Services.
+              items:
+                type: string
+              type: array
+          type: object
+        topology:
+          description: topology describes the Cluster's topology.
+          properties:
+            class:
+              description: class is the same as classRef.name.
+              type: string
+            classNamespace:
+              description: classNamespace is the same as classRef.namespace.
+              type: string
+            classRef:
+              description: classRef names the ClusterClass.
+              properties:
+                name:
+                  type: string
+                namespace:
+                  type: string
+              type: object
+            version:
+              description: version is the desired version, and changes at the start
+                of an upgrade. In a patch, use the version of the control plane or
+                of the workers instead.
+              type: string
+          type: object
+        uid:
+          description: uid is the Cluster's UID.
+          type: string
+      type: object
+    v1alpha1.ControlPlaneBuiltins:
+      description: ControlPlaneBuiltins describes the control plane.
+      properties:
+        machineTemplate:
+          description: machineTemplate is set if the control plane has machines.
+          properties:
+            infrastructureRef:
+              description: infrastructureRef names the infrastructure provider's object.
+              properties:
+                name:
+                  type: string
+              type: object
+          type: object
+        metadata:
+          allOf:
+          - $ref: '#/components/schemas/v1beta2.ObjectMeta'
+          description: metadata holds the object's labels and annotations.
+        name:
+          description: name is the control plane's name.
+          type: string
+        replicas:
+          description: replicas is absent if the topology does not set it.
+          format: int32
+          type: integer
+        version:
+          description: version is the Kubernetes version that the control plane is
+            set to.
+          type: string
       type: object
     v1alpha1.DiscoverVariablesRequest:
       description: DiscoverVariablesRequest is the request of the DiscoverVariables
@@ -1004,8 +1437,8 @@ components:
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
       type: object
     v1alpha1.DiscoverVariablesResponse:
@@ -1017,22 +1450,22 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         status:
           description: |-
-            status says whether the handler could do its work. Failure travels as HTTP 200.
+            status says whether the handler could do its work. A Failure is also sent with HTTP status 200.
 
             Possible enum values:
-             - `"Failure"` means that it did not. The call fails under any failure policy.
+             - `"Failure"` means that the handler could not do its work. The call fails under any failure policy.
              - `"Success"` means that the handler did its work.
           enum:
           - Failure
           - Success
           type: string
         variables:
-          description: variables are the definitions.
+          description: variables are the variable definitions.
           items:
             $ref: '#/components/schemas/v1beta2.ClusterClassVariable'
           type: array
@@ -1056,8 +1489,8 @@ components:
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
         variables:
           description: variables apply to every item.
@@ -1080,12 +1513,12 @@ components:
           - $ref: '#/components/schemas/runtime.RawExtension'
           description: object is the template.
         uid:
-          description: uid ties a patch to this item. It means nothing outside the
-            request.
+          description: uid identifies this item in the response. It has no meaning
+            outside this call.
           type: string
         variables:
-          description: variables override those of the request, except for builtin,
-            which is merged with it.
+          description: variables override the request's variables. The variable named
+            builtin is merged instead.
           items:
             $ref: '#/components/schemas/v1alpha1.Variable'
           type: array
@@ -1110,15 +1543,15 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         status:
           description: |-
-            status says whether the handler could do its work. Failure travels as HTTP 200.
+            status says whether the handler could do its work. A Failure is also sent with HTTP status 200.
 
             Possible enum values:
-             - `"Failure"` means that it did not. The call fails under any failure policy.
+             - `"Failure"` means that the handler could not do its work. The call fails under any failure policy.
              - `"Success"` means that the handler did its work.
           enum:
           - Failure
@@ -1131,7 +1564,7 @@ components:
       description: GeneratePatchesResponseItem is the patch for one template.
       properties:
         patch:
-          description: patch is a JSON document, so base64 on the wire.
+          description: patch is a JSON document. It is base64-encoded in the response.
           format: byte
           type: string
         patchType:
@@ -1146,7 +1579,8 @@ components:
           - JSONPatch
           type: string
         uid:
-          description: uid is that of the request's item.
+          description: uid is the uid of the request item that this patch applies
+            to.
           type: string
       required:
       - uid
@@ -1162,10 +1596,11 @@ components:
         cluster:
           allOf:
           - $ref: '#/components/schemas/v1beta2.Cluster'
-          description: cluster is the Cluster concerned, without its status.
+          description: cluster is the Cluster that the hook is called for, without
+            its status.
         fromControlPlaneKubernetesVersion:
-          description: fromControlPlaneKubernetesVersion is the control plane's version
-            now.
+          description: fromControlPlaneKubernetesVersion is the control plane's current
+            version.
           type: string
         fromWorkersKubernetesVersion:
           description: fromWorkersKubernetesVersion is the lowest version among the
@@ -1176,8 +1611,8 @@ components:
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
         toKubernetesVersion:
           description: toKubernetesVersion is the version after the upgrade.
@@ -1194,8 +1629,8 @@ components:
         apiVersion:
           type: string
         controlPlaneUpgrades:
-          description: controlPlaneUpgrades lists the steps that the control plane
-            has yet to take.
+          description: controlPlaneUpgrades lists the remaining upgrade steps of the
+            control plane.
           items:
             $ref: '#/components/schemas/v1alpha1.UpgradeStep'
           type: array
@@ -1203,23 +1638,22 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         status:
           description: |-
-            status says whether the handler could do its work. Failure travels as HTTP 200.
+            status says whether the handler could do its work. A Failure is also sent with HTTP status 200.
 
             Possible enum values:
-             - `"Failure"` means that it did not. The call fails under any failure policy.
+             - `"Failure"` means that the handler could not do its work. The call fails under any failure policy.
              - `"Success"` means that the handler did its work.
           enum:
           - Failure
           - Success
           type: string
         workersUpgrades:
-          description: workersUpgrades lists the steps that the workers have yet to
-            take.
+          description: workersUpgrades lists the remaining upgrade steps of the workers.
           items:
             $ref: '#/components/schemas/v1alpha1.UpgradeStep'
           type: array
@@ -1231,19 +1665,22 @@ components:
       description: HolderReference points at the field that refers to a template.
       properties:
         apiVersion:
-          description: apiVersion is that of the holding object.
+          description: apiVersion is the API version of the object that refers to
+            the template.
           type: string
         fieldPath:
-          description: fieldPath is the referring field, such as spec.controlPlaneRef.
+          description: fieldPath is the field that contains the reference, such as
+            spec.controlPlaneRef.
           type: string
         kind:
-          description: kind is that of the holding object.
+          description: kind is the kind of the object that refers to the template.
           type: string
         name:
-          description: name is that of the holding object.
+          description: name is the name of the object that refers to the template.
           type: string
         namespace:
-          description: namespace is that of the holding object.
+          description: namespace is the namespace of the object that refers to the
+            template.
           type: string
       required:
       - apiVersion
@@ -1297,7 +1734,7 @@ components:
       description: Patch is a change to one object.
       properties:
         patch:
-          description: patch is a JSON document, so base64 on the wire.
+          description: patch is a JSON document. It is base64-encoded in the response.
           format: byte
           type: string
         patchType:
@@ -1323,14 +1760,14 @@ components:
         desired:
           allOf:
           - $ref: '#/components/schemas/v1alpha1.MachineObjects'
-          description: desired is the state to reach.
+          description: desired is the desired state.
         kind:
           type: string
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
       required:
       - desired
@@ -1343,20 +1780,21 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         retryAfterSeconds:
           description: retryAfterSeconds blocks the operation when positive, and says
-            when to ask again. Zero lets it go on. A negative value fails the call.
+            when to call again. Zero lets the operation proceed. A negative value
+            fails the call.
           format: int32
           type: integer
         status:
           description: |-
-            status says whether the handler could do its work. Failure travels as HTTP 200.
+            status says whether the handler could do its work. A Failure is also sent with HTTP status 200.
 
             Possible enum values:
-             - `"Failure"` means that it did not. The call fails under any failure policy.
+             - `"Failure"` means that the handler could not do its work. The call fails under any failure policy.
              - `"Success"` means that the handler did its work.
           enum:
           - Failure
@@ -1366,10 +1804,10 @@ components:
       - status
       type: object
     v1alpha1.UpgradeStep:
-      description: UpgradeStep is one stop on the way to a Kubernetes version.
+      description: UpgradeStep is one step of an upgrade.
       properties:
         version:
-          description: version is the Kubernetes version at this stop.
+          description: version is the Kubernetes version that this step upgrades to.
           type: string
       required:
       - version
@@ -1391,8 +1829,8 @@ components:
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
         variables:
           description: variables apply to every item.
@@ -1415,8 +1853,8 @@ components:
           - $ref: '#/components/schemas/runtime.RawExtension'
           description: object is the template.
         variables:
-          description: variables override those of the request, except for builtin,
-            which is merged with it.
+          description: variables override the request's variables. The variable named
+            builtin is merged instead.
           items:
             $ref: '#/components/schemas/v1alpha1.Variable'
           type: array
@@ -1434,15 +1872,15 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         status:
           description: |-
-            status says whether the handler could do its work. Failure travels as HTTP 200.
+            status says whether the handler could do its work. A Failure is also sent with HTTP status 200.
 
             Possible enum values:
-             - `"Failure"` means that it did not. The call fails under any failure policy.
+             - `"Failure"` means that the handler could not do its work. The call fails under any failure policy.
              - `"Success"` means that the handler did its work.
           enum:
           - Failure
@@ -1461,10 +1899,51 @@ components:
         value:
           allOf:
           - $ref: '#/components/schemas/v1.JSON'
-          description: value is any JSON value.
+          description: value is any JSON value. That of builtin has the schema v1alpha1.Builtins.
       required:
       - name
       - value
+      type: object
+    v1alpha1.WorkerBuiltins:
+      description: WorkerBuiltins describes a MachineDeployment or a MachinePool.
+      properties:
+        bootstrap:
+          description: bootstrap describes how the workers are bootstrapped.
+          properties:
+            configRef:
+              description: configRef names the bootstrap provider's object.
+              properties:
+                name:
+                  type: string
+              type: object
+          type: object
+        class:
+          description: class is the name of its class in the ClusterClass.
+          type: string
+        infrastructureRef:
+          description: infrastructureRef names the infrastructure provider's object.
+          properties:
+            name:
+              type: string
+          type: object
+        metadata:
+          allOf:
+          - $ref: '#/components/schemas/v1beta2.ObjectMeta'
+          description: metadata holds the object's labels and annotations.
+        name:
+          description: name is the name of the object.
+          type: string
+        replicas:
+          description: replicas is absent if the topology does not set it.
+          format: int32
+          type: integer
+        topologyName:
+          description: topologyName is its name in the Cluster's topology.
+          type: string
+        version:
+          description: version is the Kubernetes version that the workers are set
+            to.
+          type: string
       type: object
     v1alpha2.AfterClusterUpgradeRequest:
       description: AfterClusterUpgradeRequest is the request of the AfterClusterUpgrade
@@ -1475,21 +1954,23 @@ components:
         cluster:
           allOf:
           - $ref: '#/components/schemas/v1beta2.Cluster'
-          description: cluster is the Cluster concerned, without its status.
+          description: cluster is the Cluster that the hook is called for, without
+            its status.
         kind:
           type: string
         kubernetesVersion:
           description: kubernetesVersion is the version that was reached.
           type: string
         operationID:
-          description: operationID is the same on every retry of this hook for one
-            transition of one Cluster.
+          description: operationID identifies one operation on one Cluster, such as
+            an upgrade to a version. It stays the same when this hook is called again
+            for that operation.
           type: string
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
       required:
       - operationID
@@ -1505,8 +1986,8 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         reason:
           description: reason is the cause of a block or a failure as one CamelCase
@@ -1514,19 +1995,20 @@ components:
           type: string
         retryAfterSeconds:
           description: retryAfterSeconds blocks the operation when positive, and says
-            when to ask again. Zero lets it go on. A negative value fails the call.
+            when to call again. Zero lets the operation proceed. A negative value
+            fails the call.
           format: int32
           type: integer
         status:
-          description: status says whether the handler could do its work. Failure
-            travels as HTTP 200.
+          description: status says whether the handler could do its work. A Failure
+            is also sent with HTTP status 200.
           enum:
           - Failure
           - Success
           type: string
         warnings:
-          description: warnings are shown to the operator and block nothing. Callers
-            keep the first 16.
+          description: warnings are shown to the user and do not block the operation.
+            Callers keep the first 16.
           items:
             type: string
           type: array
@@ -1543,18 +2025,20 @@ components:
         cluster:
           allOf:
           - $ref: '#/components/schemas/v1beta2.Cluster'
-          description: cluster is the Cluster concerned, without its status.
+          description: cluster is the Cluster that the hook is called for, without
+            its status.
         kind:
           type: string
         operationID:
-          description: operationID is the same on every retry of this hook for one
-            transition of one Cluster.
+          description: operationID identifies one operation on one Cluster, such as
+            an upgrade to a version. It stays the same when this hook is called again
+            for that operation.
           type: string
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
       required:
       - operationID
@@ -1569,23 +2053,23 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         reason:
           description: reason is the cause of a block or a failure as one CamelCase
             word, such as QuotaExceeded.
           type: string
         status:
-          description: status says whether the handler could do its work. Failure
-            travels as HTTP 200.
+          description: status says whether the handler could do its work. A Failure
+            is also sent with HTTP status 200.
           enum:
           - Failure
           - Success
           type: string
         warnings:
-          description: warnings are shown to the operator and block nothing. Callers
-            keep the first 16.
+          description: warnings are shown to the user and do not block the operation.
+            Callers keep the first 16.
           items:
             type: string
           type: array
@@ -1602,10 +2086,11 @@ components:
         cluster:
           allOf:
           - $ref: '#/components/schemas/v1beta2.Cluster'
-          description: cluster is the Cluster concerned, without its status.
+          description: cluster is the Cluster that the hook is called for, without
+            its status.
         controlPlaneUpgrades:
-          description: controlPlaneUpgrades lists the steps that the control plane
-            has yet to take.
+          description: controlPlaneUpgrades lists the remaining upgrade steps of the
+            control plane.
           items:
             $ref: '#/components/schemas/v1alpha2.UpgradeStep'
           type: array
@@ -1616,18 +2101,18 @@ components:
           description: kubernetesVersion is the version that was reached.
           type: string
         operationID:
-          description: operationID is the same on every retry of this hook for one
-            transition of one Cluster.
+          description: operationID identifies one operation on one Cluster, such as
+            an upgrade to a version. It stays the same when this hook is called again
+            for that operation.
           type: string
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
         workersUpgrades:
-          description: workersUpgrades lists the steps that the workers have yet to
-            take.
+          description: workersUpgrades lists the remaining upgrade steps of the workers.
           items:
             $ref: '#/components/schemas/v1alpha2.UpgradeStep'
           type: array
@@ -1646,8 +2131,8 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         reason:
           description: reason is the cause of a block or a failure as one CamelCase
@@ -1655,19 +2140,20 @@ components:
           type: string
         retryAfterSeconds:
           description: retryAfterSeconds blocks the operation when positive, and says
-            when to ask again. Zero lets it go on. A negative value fails the call.
+            when to call again. Zero lets the operation proceed. A negative value
+            fails the call.
           format: int32
           type: integer
         status:
-          description: status says whether the handler could do its work. Failure
-            travels as HTTP 200.
+          description: status says whether the handler could do its work. A Failure
+            is also sent with HTTP status 200.
           enum:
           - Failure
           - Success
           type: string
         warnings:
-          description: warnings are shown to the operator and block nothing. Callers
-            keep the first 16.
+          description: warnings are shown to the user and do not block the operation.
+            Callers keep the first 16.
           items:
             type: string
           type: array
@@ -1684,10 +2170,11 @@ components:
         cluster:
           allOf:
           - $ref: '#/components/schemas/v1beta2.Cluster'
-          description: cluster is the Cluster concerned, without its status.
+          description: cluster is the Cluster that the hook is called for, without
+            its status.
         controlPlaneUpgrades:
-          description: controlPlaneUpgrades lists the steps that the control plane
-            has yet to take.
+          description: controlPlaneUpgrades lists the remaining upgrade steps of the
+            control plane.
           items:
             $ref: '#/components/schemas/v1alpha2.UpgradeStep'
           type: array
@@ -1698,18 +2185,18 @@ components:
           description: kubernetesVersion is the version that was reached.
           type: string
         operationID:
-          description: operationID is the same on every retry of this hook for one
-            transition of one Cluster.
+          description: operationID identifies one operation on one Cluster, such as
+            an upgrade to a version. It stays the same when this hook is called again
+            for that operation.
           type: string
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
         workersUpgrades:
-          description: workersUpgrades lists the steps that the workers have yet to
-            take.
+          description: workersUpgrades lists the remaining upgrade steps of the workers.
           items:
             $ref: '#/components/schemas/v1alpha2.UpgradeStep'
           type: array
@@ -1728,8 +2215,8 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         reason:
           description: reason is the cause of a block or a failure as one CamelCase
@@ -1737,19 +2224,20 @@ components:
           type: string
         retryAfterSeconds:
           description: retryAfterSeconds blocks the operation when positive, and says
-            when to ask again. Zero lets it go on. A negative value fails the call.
+            when to call again. Zero lets the operation proceed. A negative value
+            fails the call.
           format: int32
           type: integer
         status:
-          description: status says whether the handler could do its work. Failure
-            travels as HTTP 200.
+          description: status says whether the handler could do its work. A Failure
+            is also sent with HTTP status 200.
           enum:
           - Failure
           - Success
           type: string
         warnings:
-          description: warnings are shown to the operator and block nothing. Callers
-            keep the first 16.
+          description: warnings are shown to the user and do not block the operation.
+            Callers keep the first 16.
           items:
             type: string
           type: array
@@ -1766,18 +2254,20 @@ components:
         cluster:
           allOf:
           - $ref: '#/components/schemas/v1beta2.Cluster'
-          description: cluster is the Cluster concerned, without its status.
+          description: cluster is the Cluster that the hook is called for, without
+            its status.
         kind:
           type: string
         operationID:
-          description: operationID is the same on every retry of this hook for one
-            transition of one Cluster.
+          description: operationID identifies one operation on one Cluster, such as
+            an upgrade to a version. It stays the same when this hook is called again
+            for that operation.
           type: string
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
       required:
       - operationID
@@ -1792,8 +2282,8 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         reason:
           description: reason is the cause of a block or a failure as one CamelCase
@@ -1801,19 +2291,20 @@ components:
           type: string
         retryAfterSeconds:
           description: retryAfterSeconds blocks the operation when positive, and says
-            when to ask again. Zero lets it go on. A negative value fails the call.
+            when to call again. Zero lets the operation proceed. A negative value
+            fails the call.
           format: int32
           type: integer
         status:
-          description: status says whether the handler could do its work. Failure
-            travels as HTTP 200.
+          description: status says whether the handler could do its work. A Failure
+            is also sent with HTTP status 200.
           enum:
           - Failure
           - Success
           type: string
         warnings:
-          description: warnings are shown to the operator and block nothing. Callers
-            keep the first 16.
+          description: warnings are shown to the user and do not block the operation.
+            Callers keep the first 16.
           items:
             type: string
           type: array
@@ -1830,18 +2321,20 @@ components:
         cluster:
           allOf:
           - $ref: '#/components/schemas/v1beta2.Cluster'
-          description: cluster is the Cluster concerned, without its status.
+          description: cluster is the Cluster that the hook is called for, without
+            its status.
         kind:
           type: string
         operationID:
-          description: operationID is the same on every retry of this hook for one
-            transition of one Cluster.
+          description: operationID identifies one operation on one Cluster, such as
+            an upgrade to a version. It stays the same when this hook is called again
+            for that operation.
           type: string
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
       required:
       - operationID
@@ -1856,8 +2349,8 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         reason:
           description: reason is the cause of a block or a failure as one CamelCase
@@ -1865,19 +2358,20 @@ components:
           type: string
         retryAfterSeconds:
           description: retryAfterSeconds blocks the operation when positive, and says
-            when to ask again. Zero lets it go on. A negative value fails the call.
+            when to call again. Zero lets the operation proceed. A negative value
+            fails the call.
           format: int32
           type: integer
         status:
-          description: status says whether the handler could do its work. Failure
-            travels as HTTP 200.
+          description: status says whether the handler could do its work. A Failure
+            is also sent with HTTP status 200.
           enum:
           - Failure
           - Success
           type: string
         warnings:
-          description: warnings are shown to the operator and block nothing. Callers
-            keep the first 16.
+          description: warnings are shown to the user and do not block the operation.
+            Callers keep the first 16.
           items:
             type: string
           type: array
@@ -1894,10 +2388,11 @@ components:
         cluster:
           allOf:
           - $ref: '#/components/schemas/v1beta2.Cluster'
-          description: cluster is the Cluster concerned, without its status.
+          description: cluster is the Cluster that the hook is called for, without
+            its status.
         controlPlaneUpgrades:
-          description: controlPlaneUpgrades lists the steps that the control plane
-            has yet to take.
+          description: controlPlaneUpgrades lists the remaining upgrade steps of the
+            control plane.
           items:
             $ref: '#/components/schemas/v1alpha2.UpgradeStep'
           type: array
@@ -1908,21 +2403,21 @@ components:
         kind:
           type: string
         operationID:
-          description: operationID is the same on every retry of this hook for one
-            transition of one Cluster.
+          description: operationID identifies one operation on one Cluster, such as
+            an upgrade to a version. It stays the same when this hook is called again
+            for that operation.
           type: string
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
         toKubernetesVersion:
           description: toKubernetesVersion is the version after the upgrade.
           type: string
         workersUpgrades:
-          description: workersUpgrades lists the steps that the workers have yet to
-            take.
+          description: workersUpgrades lists the remaining upgrade steps of the workers.
           items:
             $ref: '#/components/schemas/v1alpha2.UpgradeStep'
           type: array
@@ -1942,8 +2437,8 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         reason:
           description: reason is the cause of a block or a failure as one CamelCase
@@ -1951,19 +2446,20 @@ components:
           type: string
         retryAfterSeconds:
           description: retryAfterSeconds blocks the operation when positive, and says
-            when to ask again. Zero lets it go on. A negative value fails the call.
+            when to call again. Zero lets the operation proceed. A negative value
+            fails the call.
           format: int32
           type: integer
         status:
-          description: status says whether the handler could do its work. Failure
-            travels as HTTP 200.
+          description: status says whether the handler could do its work. A Failure
+            is also sent with HTTP status 200.
           enum:
           - Failure
           - Success
           type: string
         warnings:
-          description: warnings are shown to the operator and block nothing. Callers
-            keep the first 16.
+          description: warnings are shown to the user and do not block the operation.
+            Callers keep the first 16.
           items:
             type: string
           type: array
@@ -1980,10 +2476,11 @@ components:
         cluster:
           allOf:
           - $ref: '#/components/schemas/v1beta2.Cluster'
-          description: cluster is the Cluster concerned, without its status.
+          description: cluster is the Cluster that the hook is called for, without
+            its status.
         controlPlaneUpgrades:
-          description: controlPlaneUpgrades lists the steps that the control plane
-            has yet to take.
+          description: controlPlaneUpgrades lists the remaining upgrade steps of the
+            control plane.
           items:
             $ref: '#/components/schemas/v1alpha2.UpgradeStep'
           type: array
@@ -1994,21 +2491,21 @@ components:
         kind:
           type: string
         operationID:
-          description: operationID is the same on every retry of this hook for one
-            transition of one Cluster.
+          description: operationID identifies one operation on one Cluster, such as
+            an upgrade to a version. It stays the same when this hook is called again
+            for that operation.
           type: string
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
         toKubernetesVersion:
           description: toKubernetesVersion is the version after the upgrade.
           type: string
         workersUpgrades:
-          description: workersUpgrades lists the steps that the workers have yet to
-            take.
+          description: workersUpgrades lists the remaining upgrade steps of the workers.
           items:
             $ref: '#/components/schemas/v1alpha2.UpgradeStep'
           type: array
@@ -2028,8 +2525,8 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         reason:
           description: reason is the cause of a block or a failure as one CamelCase
@@ -2037,19 +2534,20 @@ components:
           type: string
         retryAfterSeconds:
           description: retryAfterSeconds blocks the operation when positive, and says
-            when to ask again. Zero lets it go on. A negative value fails the call.
+            when to call again. Zero lets the operation proceed. A negative value
+            fails the call.
           format: int32
           type: integer
         status:
-          description: status says whether the handler could do its work. Failure
-            travels as HTTP 200.
+          description: status says whether the handler could do its work. A Failure
+            is also sent with HTTP status 200.
           enum:
           - Failure
           - Success
           type: string
         warnings:
-          description: warnings are shown to the operator and block nothing. Callers
-            keep the first 16.
+          description: warnings are shown to the user and do not block the operation.
+            Callers keep the first 16.
           items:
             type: string
           type: array
@@ -2066,10 +2564,11 @@ components:
         cluster:
           allOf:
           - $ref: '#/components/schemas/v1beta2.Cluster'
-          description: cluster is the Cluster concerned, without its status.
+          description: cluster is the Cluster that the hook is called for, without
+            its status.
         controlPlaneUpgrades:
-          description: controlPlaneUpgrades lists the steps that the control plane
-            has yet to take.
+          description: controlPlaneUpgrades lists the remaining upgrade steps of the
+            control plane.
           items:
             $ref: '#/components/schemas/v1alpha2.UpgradeStep'
           type: array
@@ -2080,21 +2579,21 @@ components:
         kind:
           type: string
         operationID:
-          description: operationID is the same on every retry of this hook for one
-            transition of one Cluster.
+          description: operationID identifies one operation on one Cluster, such as
+            an upgrade to a version. It stays the same when this hook is called again
+            for that operation.
           type: string
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
         toKubernetesVersion:
           description: toKubernetesVersion is the version after the upgrade.
           type: string
         workersUpgrades:
-          description: workersUpgrades lists the steps that the workers have yet to
-            take.
+          description: workersUpgrades lists the remaining upgrade steps of the workers.
           items:
             $ref: '#/components/schemas/v1alpha2.UpgradeStep'
           type: array
@@ -2114,8 +2613,8 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         reason:
           description: reason is the cause of a block or a failure as one CamelCase
@@ -2123,19 +2622,20 @@ components:
           type: string
         retryAfterSeconds:
           description: retryAfterSeconds blocks the operation when positive, and says
-            when to ask again. Zero lets it go on. A negative value fails the call.
+            when to call again. Zero lets the operation proceed. A negative value
+            fails the call.
           format: int32
           type: integer
         status:
-          description: status says whether the handler could do its work. Failure
-            travels as HTTP 200.
+          description: status says whether the handler could do its work. A Failure
+            is also sent with HTTP status 200.
           enum:
           - Failure
           - Success
           type: string
         warnings:
-          description: warnings are shown to the operator and block nothing. Callers
-            keep the first 16.
+          description: warnings are shown to the user and do not block the operation.
+            Callers keep the first 16.
           items:
             type: string
           type: array
@@ -2144,10 +2644,10 @@ components:
       - status
       type: object
     v1alpha2.UpgradeStep:
-      description: UpgradeStep is one stop on the way to a Kubernetes version.
+      description: UpgradeStep is one step of an upgrade.
       properties:
         version:
-          description: version is the Kubernetes version at this stop.
+          description: version is the Kubernetes version that this step upgrades to.
           type: string
       required:
       - version
@@ -3255,8 +3755,8 @@ openapi: 3.0.0
 paths:
   /hooks.runtime.cluster.x-k8s.io/v1alpha1/afterclusterupgrade/{name}:
     post:
-      description: This is the place for conformance tests. Blocking holds the next
-        upgrade.
+      description: Use it to run conformance tests, for example. Blocking delays the
+        next upgrade.
       operationId: hooks.runtime.cluster.x-k8s.io.v1alpha1.AfterClusterUpgrade
       parameters:
       - description: The handler's name, as Discovery gave it.
@@ -3317,14 +3817,14 @@ paths:
               schema:
                 $ref: '#/components/schemas/v1alpha1.AfterControlPlaneInitializedResponse'
           description: The answer, whether its status is Success or Failure.
-      summary: Called once the control plane first answers.
+      summary: Called when the control plane is reachable for the first time.
       tags:
       - Lifecycle Hooks
       x-runtime-hook: AfterControlPlaneInitialized
   /hooks.runtime.cluster.x-k8s.io/v1alpha1/aftercontrolplaneupgrade/{name}:
     post:
-      description: Every control plane Machine runs the new version. Blocking holds
-        what follows in the upgrade.
+      description: Every control plane Machine runs the new version. Blocking delays
+        the rest of the upgrade.
       operationId: hooks.runtime.cluster.x-k8s.io.v1alpha1.AfterControlPlaneUpgrade
       parameters:
       - description: The handler's name, as Discovery gave it.
@@ -3357,8 +3857,8 @@ paths:
       x-runtime-hook: AfterControlPlaneUpgrade
   /hooks.runtime.cluster.x-k8s.io/v1alpha1/afterworkersupgrade/{name}:
     post:
-      description: Every worker runs the new version. Blocking holds what follows
-        in the upgrade. Only Clusters with a topology get this hook.
+      description: Every worker runs the new version. Blocking delays the rest of
+        the upgrade.
       operationId: hooks.runtime.cluster.x-k8s.io.v1alpha1.AfterWorkersUpgrade
       parameters:
       - description: The handler's name, as Discovery gave it.
@@ -3391,8 +3891,8 @@ paths:
       x-runtime-hook: AfterWorkersUpgrade
   /hooks.runtime.cluster.x-k8s.io/v1alpha1/beforeclustercreate/{name}:
     post:
-      description: The Cluster object exists and nothing else does. Blocking holds
-        provisioning, for example until there is quota.
+      description: The Cluster object exists, but nothing has been provisioned. Blocking
+        delays provisioning, for example until there is quota.
       operationId: hooks.runtime.cluster.x-k8s.io.v1alpha1.BeforeClusterCreate
       parameters:
       - description: The handler's name, as Discovery gave it.
@@ -3425,8 +3925,8 @@ paths:
       x-runtime-hook: BeforeClusterCreate
   /hooks.runtime.cluster.x-k8s.io/v1alpha1/beforeclusterdelete/{name}:
     post:
-      description: The workload cluster still runs. Blocking holds the teardown, for
-        example until a backup is done.
+      description: The workload cluster still runs. Blocking delays the deletion,
+        for example until a backup is done.
       operationId: hooks.runtime.cluster.x-k8s.io.v1alpha1.BeforeClusterDelete
       parameters:
       - description: The handler's name, as Discovery gave it.
@@ -3460,7 +3960,7 @@ paths:
   /hooks.runtime.cluster.x-k8s.io/v1alpha1/beforeclusterupgrade/{name}:
     post:
       description: A new Kubernetes version was requested and no Machine has changed
-        yet. Blocking holds the whole upgrade.
+        yet. Blocking delays the whole upgrade.
       operationId: hooks.runtime.cluster.x-k8s.io.v1alpha1.BeforeClusterUpgrade
       parameters:
       - description: The handler's name, as Discovery gave it.
@@ -3493,8 +3993,8 @@ paths:
       x-runtime-hook: BeforeClusterUpgrade
   /hooks.runtime.cluster.x-k8s.io/v1alpha1/beforecontrolplaneupgrade/{name}:
     post:
-      description: The versions are those of this step. Blocking keeps the control
-        plane where it is.
+      description: The request has the versions of this step. Blocking keeps the control
+        plane at its current version.
       operationId: hooks.runtime.cluster.x-k8s.io.v1alpha1.BeforeControlPlaneUpgrade
       parameters:
       - description: The handler's name, as Discovery gave it.
@@ -3527,8 +4027,8 @@ paths:
       x-runtime-hook: BeforeControlPlaneUpgrade
   /hooks.runtime.cluster.x-k8s.io/v1alpha1/beforeworkersupgrade/{name}:
     post:
-      description: The versions are those of this step. Blocking keeps the workers
-        where they are. Only Clusters with a topology get this hook.
+      description: The request has the versions of this step. Blocking keeps the workers
+        at their current version.
       operationId: hooks.runtime.cluster.x-k8s.io.v1alpha1.BeforeWorkersUpgrade
       parameters:
       - description: The handler's name, as Discovery gave it.
@@ -3629,8 +4129,8 @@ paths:
       x-runtime-hook: CanUpdateMachineSet
   /hooks.runtime.cluster.x-k8s.io/v1alpha1/discovervariables/{name}:
     post:
-      description: The definitions join those of the ClusterClass, and the values
-        in each Cluster are validated against them.
+      description: The definitions are added to those of the ClusterClass, and the
+        values in each Cluster are validated against them.
       operationId: hooks.runtime.cluster.x-k8s.io.v1alpha1.DiscoverVariables
       parameters:
       - description: The handler's name, as Discovery gave it.
@@ -3663,8 +4163,8 @@ paths:
       x-runtime-hook: DiscoverVariables
   /hooks.runtime.cluster.x-k8s.io/v1alpha1/discovery:
     post:
-      description: Every extension answers this hook. It is called when the ExtensionConfig
-        or its CA changes, about once a minute, and after a handler answers 404.
+      description: Every extension implements this hook. It is called when the ExtensionConfig
+        or its CA changes, about once a minute, and after a handler returns HTTP 404.
       operationId: hooks.runtime.cluster.x-k8s.io.v1alpha1.Discovery
       parameters:
       - description: How long the caller waits, such as 10s.
@@ -3759,7 +4259,7 @@ paths:
       x-runtime-hook: GenerateUpgradePlan
   /hooks.runtime.cluster.x-k8s.io/v1alpha1/updatemachine/{name}:
     post:
-      description: Blocking means that the update is under way. The call is repeated
+      description: Blocking means that the update is in progress. The call is repeated
         until it passes, so it must be idempotent.
       operationId: hooks.runtime.cluster.x-k8s.io.v1alpha1.UpdateMachine
       parameters:
@@ -3793,7 +4293,7 @@ paths:
       x-runtime-hook: UpdateMachine
   /hooks.runtime.cluster.x-k8s.io/v1alpha1/validatetopology/{name}:
     post:
-      description: Failure keeps the topology from being applied.
+      description: If a handler returns Failure, the topology is not applied.
       operationId: hooks.runtime.cluster.x-k8s.io.v1alpha1.ValidateTopology
       parameters:
       - description: The handler's name, as Discovery gave it.
@@ -3826,8 +4326,8 @@ paths:
       x-runtime-hook: ValidateTopology
   /hooks.runtime.cluster.x-k8s.io/v1alpha2/afterclusterupgrade/{name}:
     post:
-      description: This is the place for conformance tests. Blocking holds the next
-        upgrade.
+      description: Use it to run conformance tests, for example. Blocking delays the
+        next upgrade.
       operationId: hooks.runtime.cluster.x-k8s.io.v1alpha2.AfterClusterUpgrade
       parameters:
       - description: The handler's name, as Discovery gave it.
@@ -3888,14 +4388,14 @@ paths:
               schema:
                 $ref: '#/components/schemas/v1alpha2.AfterControlPlaneInitializedResponse'
           description: The answer, whether its status is Success or Failure.
-      summary: Called once the control plane first answers.
+      summary: Called when the control plane is reachable for the first time.
       tags:
       - Lifecycle Hooks
       x-runtime-hook: AfterControlPlaneInitialized
   /hooks.runtime.cluster.x-k8s.io/v1alpha2/aftercontrolplaneupgrade/{name}:
     post:
-      description: Every control plane Machine runs the new version. Blocking holds
-        what follows in the upgrade.
+      description: Every control plane Machine runs the new version. Blocking delays
+        the rest of the upgrade.
       operationId: hooks.runtime.cluster.x-k8s.io.v1alpha2.AfterControlPlaneUpgrade
       parameters:
       - description: The handler's name, as Discovery gave it.
@@ -3928,8 +4428,8 @@ paths:
       x-runtime-hook: AfterControlPlaneUpgrade
   /hooks.runtime.cluster.x-k8s.io/v1alpha2/afterworkersupgrade/{name}:
     post:
-      description: Every worker runs the new version. Blocking holds what follows
-        in the upgrade. Only Clusters with a topology get this hook.
+      description: Every worker runs the new version. Blocking delays the rest of
+        the upgrade.
       operationId: hooks.runtime.cluster.x-k8s.io.v1alpha2.AfterWorkersUpgrade
       parameters:
       - description: The handler's name, as Discovery gave it.
@@ -3962,8 +4462,8 @@ paths:
       x-runtime-hook: AfterWorkersUpgrade
   /hooks.runtime.cluster.x-k8s.io/v1alpha2/beforeclustercreate/{name}:
     post:
-      description: The Cluster object exists and nothing else does. Blocking holds
-        provisioning, for example until there is quota.
+      description: The Cluster object exists, but nothing has been provisioned. Blocking
+        delays provisioning, for example until there is quota.
       operationId: hooks.runtime.cluster.x-k8s.io.v1alpha2.BeforeClusterCreate
       parameters:
       - description: The handler's name, as Discovery gave it.
@@ -3996,8 +4496,8 @@ paths:
       x-runtime-hook: BeforeClusterCreate
   /hooks.runtime.cluster.x-k8s.io/v1alpha2/beforeclusterdelete/{name}:
     post:
-      description: The workload cluster still runs. Blocking holds the teardown, for
-        example until a backup is done.
+      description: The workload cluster still runs. Blocking delays the deletion,
+        for example until a backup is done.
       operationId: hooks.runtime.cluster.x-k8s.io.v1alpha2.BeforeClusterDelete
       parameters:
       - description: The handler's name, as Discovery gave it.
@@ -4031,7 +4531,7 @@ paths:
   /hooks.runtime.cluster.x-k8s.io/v1alpha2/beforeclusterupgrade/{name}:
     post:
       description: A new Kubernetes version was requested and no Machine has changed
-        yet. Blocking holds the whole upgrade.
+        yet. Blocking delays the whole upgrade.
       operationId: hooks.runtime.cluster.x-k8s.io.v1alpha2.BeforeClusterUpgrade
       parameters:
       - description: The handler's name, as Discovery gave it.
@@ -4064,8 +4564,8 @@ paths:
       x-runtime-hook: BeforeClusterUpgrade
   /hooks.runtime.cluster.x-k8s.io/v1alpha2/beforecontrolplaneupgrade/{name}:
     post:
-      description: The versions are those of this step. Blocking keeps the control
-        plane where it is.
+      description: The request has the versions of this step. Blocking keeps the control
+        plane at its current version.
       operationId: hooks.runtime.cluster.x-k8s.io.v1alpha2.BeforeControlPlaneUpgrade
       parameters:
       - description: The handler's name, as Discovery gave it.
@@ -4098,8 +4598,8 @@ paths:
       x-runtime-hook: BeforeControlPlaneUpgrade
   /hooks.runtime.cluster.x-k8s.io/v1alpha2/beforeworkersupgrade/{name}:
     post:
-      description: The versions are those of this step. Blocking keeps the workers
-        where they are. Only Clusters with a topology get this hook.
+      description: The request has the versions of this step. Blocking keeps the workers
+        at their current version.
       operationId: hooks.runtime.cluster.x-k8s.io.v1alpha2.BeforeWorkersUpgrade
       parameters:
       - description: The handler's name, as Discovery gave it.
@@ -4130,3 +4630,145 @@ paths:
       tags:
       - Lifecycle Hooks
       x-runtime-hook: BeforeWorkersUpgrade
+  /hooks.sdk.runtime.cluster.x-k8s.io/v1alpha1/afterclusterdelete/{name}:
+    post:
+      description: The Cluster's Machines and infrastructure are gone, so whatever
+        was reserved for it can be freed. Blocking keeps the Cluster object, and so
+        its name and its namespace. It is not called when a Cluster is moved.
+      operationId: hooks.sdk.runtime.cluster.x-k8s.io.v1alpha1.AfterClusterDelete
+      parameters:
+      - description: The handler's name, as Discovery gave it.
+        in: path
+        name: name
+        required: true
+        schema:
+          type: string
+      - description: How long the caller waits, such as 10s.
+        in: query
+        name: timeout
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/v1alpha1.AfterClusterDeleteRequest'
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/v1alpha1.AfterClusterDeleteResponse'
+          description: The answer, whether its status is Success or Failure.
+      summary: Called after a deleted Cluster has been torn down.
+      tags:
+      - Lifecycle Hooks
+      x-runtime-hook: AfterClusterDelete
+  /hooks.sdk.runtime.cluster.x-k8s.io/v1alpha1/beforemachinecreate/{name}:
+    post:
+      description: The Machine object exists, but it has no server. Blocking delays
+        provisioning, for example until there is quota. It is not called for the Machines
+        of a MachinePool, or for a Machine that was moved or restored.
+      operationId: hooks.sdk.runtime.cluster.x-k8s.io.v1alpha1.BeforeMachineCreate
+      parameters:
+      - description: The handler's name, as Discovery gave it.
+        in: path
+        name: name
+        required: true
+        schema:
+          type: string
+      - description: How long the caller waits, such as 10s.
+        in: query
+        name: timeout
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/v1alpha1.BeforeMachineCreateRequest'
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/v1alpha1.BeforeMachineCreateResponse'
+          description: The answer, whether its status is Success or Failure.
+      summary: Called before anything is provisioned for a new Machine.
+      tags:
+      - Machine Hooks
+      x-runtime-hook: BeforeMachineCreate
+  /hooks.sdk.runtime.cluster.x-k8s.io/v1alpha1/beforemachinedrain/{name}:
+    post:
+      description: 'Blocking keeps the Node''s Pods running, and also delays the rollout
+        or the repair that deleted the Machine. It is not called if Cluster API skips
+        the drain: for a Machine without a Node, for the last control plane Machine,
+        and while the Cluster is deleted.'
+      operationId: hooks.sdk.runtime.cluster.x-k8s.io.v1alpha1.BeforeMachineDrain
+      parameters:
+      - description: The handler's name, as Discovery gave it.
+        in: path
+        name: name
+        required: true
+        schema:
+          type: string
+      - description: How long the caller waits, such as 10s.
+        in: query
+        name: timeout
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/v1alpha1.BeforeMachineDrainRequest'
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/v1alpha1.BeforeMachineDrainResponse'
+          description: The answer, whether its status is Success or Failure.
+      summary: Called before the Node of a deleted Machine is drained.
+      tags:
+      - Machine Hooks
+      x-runtime-hook: BeforeMachineDrain
+  /hooks.sdk.runtime.cluster.x-k8s.io/v1alpha1/beforemachineterminate/{name}:
+    post:
+      description: Blocking keeps the server, for example until its logs are copied.
+        It also delays the rollout, the repair or the Cluster's deletion that deleted
+        the Machine.
+      operationId: hooks.sdk.runtime.cluster.x-k8s.io.v1alpha1.BeforeMachineTerminate
+      parameters:
+      - description: The handler's name, as Discovery gave it.
+        in: path
+        name: name
+        required: true
+        schema:
+          type: string
+      - description: How long the caller waits, such as 10s.
+        in: query
+        name: timeout
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/v1alpha1.BeforeMachineTerminateRequest'
+        required: true
+      responses:
+        "200":
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/v1alpha1.BeforeMachineTerminateResponse'
+          description: The answer, whether its status is Success or Failure.
+      summary: Called after the drain of a deleted Machine, before its infrastructure
+        is deleted.
+      tags:
+      - Machine Hooks
+      x-runtime-hook: BeforeMachineTerminate

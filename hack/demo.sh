@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: demo.sh tour|stay
-# Starts the sandbox and the sample extension. "tour" takes a Cluster through its hooks and exits; "stay" runs until interrupted.
+# Starts the sandbox and the sample extension. "tour" takes Clusters through their hooks and exits; "stay" runs until interrupted.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 mode=${1:?usage: demo.sh tour|stay}
@@ -28,7 +28,7 @@ show() {
   kubectl "$@"
 }
 
-# await PID LOG PATTERN relays the log of a process until PATTERN is in it.
+# await PID LOG PATTERN prints the log of a process until a line matches PATTERN. It fails if the process exits first.
 await() {
   local shown=0 lines
   until grep -q "$3" "$2"; do
@@ -52,9 +52,9 @@ free_port() {
 address=127.0.0.1:$(free_port)
 service=sample-extension.default.svc
 
-step "Starting the sandbox: etcd, kube-apiserver and the manager"
+step "Starting the sandbox: etcd, kube-apiserver, the manager and the policy extension"
 touch "$run/sandbox.log" "$run/extension.log"
-"$bin/runtime-sdk" sandbox --dir "$dir" --resolve "$service:443:$address" >"$run/sandbox.log" 2>&1 &
+"$bin/runtime-sdk" sandbox --dir "$dir" --policies --resolve "$service:443:$address" >"$run/sandbox.log" 2>&1 &
 pids+=($!)
 await $! "$run/sandbox.log" '^Ready'
 
@@ -85,6 +85,8 @@ Ready. Ctrl-C stops it; the data stays in .sandbox. In another terminal:
   kubectl apply -f config/samples/cluster
   kubectl describe cluster demo
   kubectl edit configmap sample-extension
+  kubectl apply -f examples/policies/approve-new-clusters.yaml -f config/samples/production
+  $bin/runtime-sdk policy approve prod -n default
 EOF
   trap 'exit 0' INT TERM HUP
   wait "${pids[0]}"
@@ -92,14 +94,15 @@ EOF
 fi
 
 condition='.status.conditions[?(@.type=="LifecycleHooksPassed")]'
-# explain STATUS waits for the condition, and shows it.
+# explain STATUS waits for the condition of $cluster, and shows it.
 explain() {
-  kubectl wait cluster/demo --for "condition=LifecycleHooksPassed=$1" --timeout 60s >/dev/null
-  kubectl get cluster demo -o jsonpath="LifecycleHooksPassed: {$condition.status} ({$condition.reason}){'\n'}  {$condition.message}{'\n'}"
+  kubectl wait "cluster/$cluster" --for "condition=LifecycleHooksPassed=$1" --timeout 60s >/dev/null
+  kubectl get cluster "$cluster" -o jsonpath="LifecycleHooksPassed: {$condition.status} ({$condition.reason}){'\n'}  {$condition.message}{'\n'}"
 }
 unblock() { show patch configmap sample-extension --type json -p "[{\"op\":\"remove\",\"path\":\"/data/demo.$1\"}]"; }
-paused() { echo "spec.paused: $(kubectl get cluster demo -o go-template='{{or .spec.paused false}}')"; }
+paused() { echo "spec.paused: $(kubectl get cluster "$cluster" -o go-template='{{or .spec.paused false}}')"; }
 
+cluster=demo
 step "Creating a Cluster, which the extension blocks"
 show apply -f config/samples/cluster
 explain False
@@ -120,4 +123,20 @@ kubectl wait cluster/demo --for delete --timeout 60s >/dev/null
 show get clusters
 show events --for cluster/demo
 
-step "Done. To play with it yourself: make sandbox"
+cluster=prod
+step "A HookPolicy needs no extension of your own"
+cat examples/policies/approve-new-clusters.yaml
+show apply -f examples/policies/approve-new-clusters.yaml
+
+step "Creating a Cluster, which the policy blocks"
+show apply -f config/samples/production
+explain False
+show get hookruns
+
+step "Approving it. The hook is called again within 10 seconds"
+echo "\$ runtime-sdk policy approve prod -n default"
+"$bin/runtime-sdk" policy approve prod -n default --kubeconfig "$dir/kubeconfig"
+explain True
+show get hookruns
+
+step "Done. To try it yourself: make sandbox"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Usage: deploy-tools.sh FOLDER
-# Puts the programs that `make test-deploy` needs, and that are not on PATH, into FOLDER/bin. It needs no root.
+# Usage: deploy-tools.sh DIRECTORY
+# Puts the programs that `make test-deploy` needs, and that are not on PATH, into DIRECTORY/bin. It needs no root.
 set -euo pipefail
 dir=$1
 mkdir -p "$dir/bin"
@@ -20,7 +20,8 @@ from_conda_forge() {
   ln -sf "../$1/bin/$1" "$dir/bin/$1"
 }
 
-# Usage: from_debian PROGRAM PACKAGE..., of which the first that exists is unpacked, not installed.
+# Usage: from_debian PROGRAM PACKAGE...
+# Unpacks the first of the packages that exists, without installing it, and links its programs.
 from_debian() {
   local program=$1 package
   shift
@@ -31,7 +32,7 @@ from_debian() {
   for package; do
     if (cd "$dir/$program" && "${apt[@]}" download "$package" 2>"$dir/apt/log"); then
       dpkg-deb --extract "$dir/$program/$package"_*.deb "$dir/$program"
-      ln -sf "../$program/usr/bin/$program" "$dir/bin/$program"
+      (cd "$dir/bin" && find "../$program" -type f -regex '.*/\(s?bin/[^/]*\|cni/\(ptp\|host-local\|loopback\)\)' -exec ln -sf {} . ';')
       return
     fi
   done
@@ -39,8 +40,15 @@ from_debian() {
   exit 1
 }
 
+from_conda_forge kubelet kubernetes-server=1.34.3
+ln -sf ../kubelet/bin/kube-scheduler "$dir/bin"
+from_conda_forge helm kubernetes-helm=4.2.0
 from_conda_forge tilt tilt=0.36.3
-from_conda_forge bwrap bubblewrap=0.11.1
 from_conda_forge actionlint actionlint=1.7.12
-from_debian umoci umoci
+from_debian containerd containerd
+from_debian runc runc
+from_debian host-local containernetworking-plugins
+# The test's image has no C library, so a busybox that is on PATH may not do.
+from_debian busybox-static busybox-static
+ln -sf busybox "$dir/bin/busybox-static"
 from_debian promtool promtool prometheus

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: progress.sh TITLE COMMAND...
-# Runs a command that is silent for long, and says every 15 seconds that it is still at work.
+# Runs a command that prints nothing for a long time, and reports every 15 seconds that it is still running.
 set -euo pipefail
 title=$1
 shift
@@ -13,7 +13,7 @@ echo "==> $title"
   if ((status == 0)); then
     echo "$line"
   elif ((status > 128)) || { ((BASH_VERSINFO[0] < 4)) && ((SECONDS - ${last:-0} >= 15)); }; then
-    echo "    still at it (${SECONDS}s)"
+    echo "    still running (${SECONDS}s)"
   else
     break
   fi

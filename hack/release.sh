@@ -7,7 +7,7 @@ what=$1
 : "${VERSION:?}" "${REGISTRY:?}" "${PLATFORMS:?}" "${DIST:?}"
 module=$(go list -m)
 
-# Everything is made here first, so that a failure leaves no half release.
+# Everything is built here first, so that a failure does not leave an incomplete release.
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 out=$scratch/out
@@ -16,7 +16,7 @@ mkdir "$out"
 # Usage: compile PACKAGE OS/ARCH FILE
 compile() {
   hack/progress.sh "Building $1 for $2" env CGO_ENABLED=0 GOOS="${2%/*}" GOARCH="${2#*/}" \
-    go build -trimpath -ldflags "-s -w -buildid= -X $module/internal/cmd/version.release=$VERSION" -o "$3" "$1"
+    go build -trimpath -ldflags "-s -w -buildid= -X $module/internal/cli/cmd/version.release=$VERSION" -o "$3" "$1"
 }
 
 # Usage: pack NAME PACKAGE
@@ -32,12 +32,6 @@ pack() {
   go -C hack/image run . --name "$REGISTRY/$1:$VERSION" --entrypoint "/$1" --output "$out/$1.oci.tar" "${binaries[@]}"
 }
 
-# Usage: render KUSTOMIZATION FILE
-render() {
-  "${KUBEBUILDER_ASSETS:+$KUBEBUILDER_ASSETS/}kubectl" kustomize "$1" |
-    sed -E "s|(image: )ghcr.io/capi-runtime/([a-z-]+):dev$|\1$REGISTRY/\2:$VERSION|" >"$out/$2"
-}
-
 pack runtime-sdk .
 pack test-extension ./test/extension
 
@@ -50,15 +44,15 @@ if [[ $what == all ]]; then
     *) compile . "$platform" "$out/runtime-sdk-${platform/\//-}" ;;
     esac
   done
-  render config/default runtime-sdk.yaml
-  render config/standalone runtime-sdk-standalone.yaml
-  render config/monitoring runtime-sdk-monitoring.yaml
-  render test/extension/config/default test-extension.yaml
+  hack/manifests.sh "$out"
   cp docs/openapi.yaml LICENSE "$out"
-  (cd "$out" && if command -v sha256sum >/dev/null; then sha256sum -- *; else shasum -a 256 -- *; fi) >"$scratch/SHA256SUMS"
+  checksum=(sha256sum)
+  command -v sha256sum >/dev/null || checksum=(shasum -a 256)
+  # The files in clusterctl/ are copies.
+  (cd "$out" && for file in *; do [[ -d $file ]] || "${checksum[@]}" -- "$file"; done) >"$scratch/SHA256SUMS"
   mv "$scratch/SHA256SUMS" "$out"
 fi
 
 mkdir -p "$DIST"
-mv "$out"/* "$DIST"
+cp -R "$out"/* "$DIST"
 echo "Wrote $DIST"

@@ -14,6 +14,6 @@ export GOFLAGS="${GOFLAGS:-} -modfile=$scratch/go.mod -mod=mod"
 go get sigs.k8s.io/controller-runtime@$controller_runtime \
   k8s.io/{api,apiextensions-apiserver,apimachinery,apiserver,client-go,component-base}@$kubernetes 2>"$scratch/log" ||
   { cat "$scratch/log" >&2; exit 1; }
-# Nothing is run, so nothing need be optimised.
+# The code is only compiled, so optimisation is turned off.
 go build -gcflags='all=-N -l -dwarf=false' ./api/... ./exp/...
 echo "The library compiles with $(go list -m sigs.k8s.io/controller-runtime k8s.io/client-go | paste -sd' ' -)"

@@ -15,12 +15,15 @@ jobs:
     timeout-minutes: 60
     steps:
     - uses: actions/checkout@v4
+      with:
+        # A test builds the first release from the history.
+        fetch-depth: 0
     - uses: actions/setup-go@v5
       with:
         go-version: "1.26"
         cache-dependency-path: "**/go.sum"
     - uses: mamba-org/setup-micromamba@v2
-    - name: Let bubblewrap make user namespaces
+    - name: Let the deployment tests make user namespaces
       run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
     - run: .ci/run
 
@@ -39,6 +42,7 @@ jobs:
     - uses: actions/setup-go@v5
       with:
         go-version: "1.26"
+        cache-dependency-path: "**/go.sum"
     - uses: mamba-org/setup-micromamba@v2
     - name: Build
       run: |
@@ -57,4 +61,7 @@ jobs:
         done
         flags=(--verify-tag --generate-notes)
         [[ $VERSION != *-* ]] || flags+=(--prerelease)
+        helm registry login --username "$GITHUB_ACTOR" --password-stdin ghcr.io <<<"$GH_TOKEN"
+        helm push "dist/$VERSION"/runtime-sdk-*.tgz "oci://$REGISTRY/charts"
+        rm -r "dist/$VERSION/clusterctl"
         gh release create "$VERSION" "${flags[@]}" "dist/$VERSION"/*

@@ -1,4 +1,4 @@
-// Package v1alpha1 serves ExtensionConfig to older manifests. Its schema is that of v1beta2.
+// Package v1alpha1 contains the older version of ExtensionConfig. It has the same schema as v1beta2.
 //
 // +kubebuilder:object:generate=true
 // +groupName=runtime.cluster.x-k8s.io

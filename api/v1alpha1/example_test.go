@@ -10,7 +10,7 @@ import (
 	"github.com/capi-runtime/runtime-sdk/api/v1beta2"
 )
 
-// The two versions share their spec and status, so converting is assigning.
+// The two versions use the same spec and status types, so a conversion only assigns the fields.
 func ExampleExtensionConfig() {
 	var old v1alpha1.ExtensionConfig
 	utilruntime.Must(yaml.UnmarshalStrict([]byte(`

@@ -20,11 +20,11 @@ type ExtensionConfig struct {
 	// +optional
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// spec says where the extension is and what it is called for.
+	// spec defines how to reach the extension and which objects it is called for.
 	// +required
 	Spec v1beta2.ExtensionConfigSpec `json:"spec"`
 
-	// status says what discovery found.
+	// status is the result of discovering the extension's handlers.
 	// +optional
 	Status v1beta2.ExtensionConfigStatus `json:"status,omitzero"`
 }

@@ -1,4 +1,4 @@
-// Package v1beta2 holds the stored version of ExtensionConfig.
+// Package v1beta2 contains the storage version of ExtensionConfig.
 //
 // +kubebuilder:object:generate=true
 // +groupName=runtime.cluster.x-k8s.io

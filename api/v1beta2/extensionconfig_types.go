@@ -23,11 +23,11 @@ type ExtensionConfig struct {
 	// +optional
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// spec says where the extension is and what it is called for.
+	// spec defines how to reach the extension and which objects it is called for.
 	// +required
 	Spec ExtensionConfigSpec `json:"spec"`
 
-	// status says what discovery found.
+	// status is the result of discovering the extension's handlers.
 	// +optional
 	Status ExtensionConfigStatus `json:"status,omitzero"`
 }
@@ -42,9 +42,9 @@ type ExtensionConfigList struct {
 	Items []ExtensionConfig `json:"items"`
 }
 
-// ExtensionConfigSpec says where an extension is and what it is called for.
+// ExtensionConfigSpec defines how to reach an extension and which objects it is called for.
 type ExtensionConfigSpec struct {
-	// clientConfig says how to reach the extension.
+	// clientConfig defines how to reach the extension.
 	// +required
 	ClientConfig ClientConfig `json:"clientConfig"`
 
@@ -55,12 +55,12 @@ type ExtensionConfigSpec struct {
 	NamespaceSelector *metav1.LabelSelector `json:"namespaceSelector,omitempty"`
 
 	// objectSelector limits calls to objects with matching labels. Empty matches all.
-	// Whoever can edit an object's labels can use them to avoid the extension.
+	// Anyone who can edit an object's labels can bypass the extension this way.
 	// +optional
 	// +kubebuilder:validation:XValidation:rule="!has(self.matchExpressions) || self.matchExpressions.all(e, has(e.values) && size(e.values) > 0 ? e.operator in ['In', 'NotIn'] : e.operator in ['Exists', 'DoesNotExist'])",message="each of matchExpressions needs the operator In or NotIn with values, or Exists or DoesNotExist without"
 	ObjectSelector *metav1.LabelSelector `json:"objectSelector,omitempty"`
 
-	// settings are sent with every request. A caller's own settings win over them.
+	// settings are sent with every request. If the caller sets the same key, its value takes precedence.
 	// +optional
 	Settings map[string]string `json:"settings,omitempty"`
 
@@ -72,7 +72,7 @@ type ExtensionConfigSpec struct {
 	HandlerOverrides []HandlerOverride `json:"handlerOverrides,omitempty"`
 }
 
-// ClientConfig says how to reach an extension.
+// ClientConfig defines how to reach an extension.
 // +kubebuilder:validation:XValidation:rule="has(self.url) != has(self.service)",message="exactly one of url and service must be set"
 type ClientConfig struct {
 	// url is the address of an extension outside the cluster: https://host[:port][/path].
@@ -86,7 +86,8 @@ type ClientConfig struct {
 	// +optional
 	Service *ServiceReference `json:"service,omitempty"`
 
-	// caBundle is the PEM that the extension's certificate is verified against. Empty means the system's roots.
+	// caBundle contains the PEM-encoded CA certificates that verify the extension's serving certificate.
+	// If it is empty, the system's trust roots are used.
 	// +optional
 	// +kubebuilder:validation:MaxLength=51200
 	CABundle []byte `json:"caBundle,omitempty"`
@@ -94,24 +95,24 @@ type ClientConfig struct {
 
 // ServiceReference points at a Service, which is reached at <name>.<namespace>.svc.
 type ServiceReference struct {
-	// namespace is that of the Service.
+	// namespace is the namespace of the Service.
 	// +required
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
 	Namespace string `json:"namespace"`
 
-	// name is that of the Service.
+	// name is the name of the Service.
 	// +required
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
 	Name string `json:"name"`
 
-	// path is put before the path of every hook.
+	// path is a prefix for the URL path of every hook.
 	// +optional
 	// +kubebuilder:validation:MaxLength=512
 	Path string `json:"path,omitempty"`
 
-	// port is that of the Service.
+	// port is the port of the Service.
 	// +optional
 	// +kubebuilder:default=443
 	// +kubebuilder:validation:Minimum=1
@@ -119,27 +120,27 @@ type ServiceReference struct {
 	Port *int32 `json:"port,omitempty"`
 }
 
-// HandlerOverride is the operator's word on one handler.
+// HandlerOverride overrides one handler's timeout and failure policy.
 type HandlerOverride struct {
-	// name is the handler's, with or without the suffix .<ExtensionConfig name>.
+	// name is the name of the handler, with or without the suffix .<ExtensionConfig name>.
 	// +required
 	// +kubebuilder:validation:MaxLength=127
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)?$`
 	Name string `json:"name"`
 
-	// timeoutSeconds is how long to wait for an answer.
+	// timeoutSeconds is how long to wait for a response.
 	// +optional
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=30
 	TimeoutSeconds int32 `json:"timeoutSeconds,omitempty"`
 
-	// failurePolicy says what to do when there is no usable answer.
+	// failurePolicy defines what happens when the handler cannot be reached or its response is invalid.
 	// +optional
 	// +kubebuilder:validation:Enum=Fail;Ignore
 	FailurePolicy hooks.FailurePolicy `json:"failurePolicy,omitempty"`
 }
 
-// ExtensionConfigStatus says what discovery found.
+// ExtensionConfigStatus is the result of discovering an extension's handlers.
 type ExtensionConfigStatus struct {
 	// conditions are Discovered, HooksSupported, HooksDeprecated and Paused.
 	// +optional
@@ -153,20 +154,20 @@ type ExtensionConfigStatus struct {
 	// +optional
 	Endpoint string `json:"endpoint,omitempty"`
 
-	// handlers are those of the last discovery that worked, as the extension suggested them.
-	// spec.handlerOverrides applies on top.
+	// handlers lists the handlers from the last successful discovery, with the timeouts and failure policies
+	// that the extension suggested. It does not reflect spec.handlerOverrides.
 	// +optional
 	// +listType=map
 	// +listMapKey=name
 	// +kubebuilder:validation:MaxItems=512
 	Handlers []ExtensionHandler `json:"handlers,omitempty"`
 
-	// deprecated is accepted so that a v1beta2 export from stock Cluster API applies. It is never read.
+	// deprecated is ignored. It exists so that a v1beta2 object exported from upstream Cluster API can be applied.
 	// +optional
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Deprecated *runtime.RawExtension `json:"deprecated,omitempty"`
 
-	// v1beta2 is accepted so that a v1alpha1 export from stock Cluster API applies. It is never read.
+	// v1beta2 is ignored. It exists so that a v1alpha1 object exported from upstream Cluster API can be applied.
 	// +optional
 	// +kubebuilder:pruning:PreserveUnknownFields
 	V1Beta2 *runtime.RawExtension `json:"v1beta2,omitempty"`
@@ -178,18 +179,18 @@ type ExtensionHandler struct {
 	// +required
 	Name string `json:"name"`
 
-	// requestHook is the hook that the handler answers.
+	// requestHook is the hook that the handler implements.
 	// +required
 	RequestHook hooks.HookReference `json:"requestHook"`
 
-	// timeoutSeconds is how long to wait for an answer.
+	// timeoutSeconds is how long to wait for a response.
 	// +optional
 	// +kubebuilder:default=10
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=30
 	TimeoutSeconds int32 `json:"timeoutSeconds,omitempty"`
 
-	// failurePolicy says what to do when there is no usable answer.
+	// failurePolicy defines what happens when the handler cannot be reached or its response is invalid.
 	// +optional
 	// +kubebuilder:default=Fail
 	// +kubebuilder:validation:Enum=Fail;Ignore

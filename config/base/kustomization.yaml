@@ -1,4 +1,4 @@
-# What config/default and config/standalone are made from. Apply one of those.
+# The common base of config/default and config/standalone. Apply one of those, not this directory.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 

@@ -1,4 +1,4 @@
-# Has kustomize carry a name prefix into issuerRef.
+# Makes kustomize apply the name prefix to issuerRef too.
 nameReference:
 - group: cert-manager.io
   kind: Issuer

@@ -16,7 +16,7 @@ spec:
         app.kubernetes.io/name: runtime-sdk
     spec:
       serviceAccountName: manager
-      # The preStop sleep, the longest call (30 s), and a margin.
+      # Covers the preStop sleep, the longest call (30 s), and a margin.
       terminationGracePeriodSeconds: 45
       topologySpreadConstraints:
       - topologyKey: kubernetes.io/hostname
@@ -25,7 +25,7 @@ spec:
         labelSelector:
           matchLabels:
             app.kubernetes.io/name: runtime-sdk
-      # Management clusters often have no other nodes.
+      # Management clusters often have only control plane nodes.
       tolerations:
       - {key: node-role.kubernetes.io/control-plane, effect: NoSchedule}
       securityContext:

@@ -48,4 +48,17 @@ spec:
       expr: max by (hook) (capi_runtime_sdk_longest_block_seconds) > 3600
       labels: {severity: warning}
       annotations:
-        summary: "{{ $labels.hook }} has held a Cluster for over an hour. Its condition LifecycleHooksPassed says why."
+        summary: "{{ $labels.hook }} has held a Cluster or a Machine for over an hour. Its condition LifecycleHooksPassed says why."
+
+    - alert: MachineDeletionBlockedByHook
+      expr: max by (hook) (capi_runtime_sdk_longest_block_seconds{hook=~"BeforeMachineDrain|BeforeMachineTerminate"}) > 900
+      labels: {severity: warning}
+      annotations:
+        summary: "{{ $labels.hook }} has held a Machine for over 15 minutes, which delays repairs and rollouts. The Machine's condition LifecycleHooksPassed says why."
+
+    - alert: ClusterRepairBlockedByHook
+      expr: max(capi_runtime_sdk_repair_blocked_clusters) > 0
+      for: 1m
+      labels: {severity: critical}
+      annotations:
+        summary: "A hook holds an upgrade, and the hold prevents the repair of a Machine. The Cluster's condition LifecycleHooksPassed has the reason RepairBlocked, and says how to end the hold."

@@ -11,7 +11,7 @@ rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     resourceNames: [extensionconfigs.runtime.cluster.x-k8s.io]
-    verbs: [get]
+    verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list, watch]
@@ -19,16 +19,21 @@ rules:
     resources: [clusters]
     verbs: [get, list, watch, patch]
   - apiGroups: [cluster.x-k8s.io]
-    resources: [clusters/status]
+    resources: [clusters/status, machines/status]
     verbs: [patch]
-  # To tell when the workers are upgraded, and to discard those of a Cluster that is deleted while held at create.
+  # To hold workers and Machines, to tell when they are upgraded,
+  # and to discard those of a Cluster that is deleted while held at create.
   - apiGroups: [cluster.x-k8s.io]
     resources: [machinedeployments, machinepools, machinesets, machines]
-    verbs: [list, patch, delete]
-  # To release the upgrade hold, whatever the provider.
-  - apiGroups: [controlplane.cluster.x-k8s.io]
+    verbs: [get, list, watch, patch, delete]
+  # To release the upgrade hold, whatever the provider. Those for AKS and GKE have their control planes in the second group.
+  - apiGroups: [controlplane.cluster.x-k8s.io, infrastructure.cluster.x-k8s.io]
     resources: ["*"]
     verbs: [get, list, watch, patch]
+  # To discard the infrastructure of a Machine that is deleted while held at create.
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: ["*"]
+    verbs: [delete]
   # Lets its writes past its own webhooks.
   - apiGroups: [sdk.runtime.cluster.x-k8s.io]
     resources: [lifecyclehooks]

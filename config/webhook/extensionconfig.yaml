@@ -1,4 +1,4 @@
-# Only for a cluster that has this project's CRD. Stock Cluster API validates its own.
+# Only for a cluster that has this project's CRD. Upstream Cluster API validates its own.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:

@@ -28,7 +28,7 @@ func (r *ClusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 
-	hookRequest := &runtimehooksv1.BeforeClusterCreateRequest{Cluster: *cluster}
+	hookRequest := &runtimehooksv1.BeforeClusterCreateRequest{Cluster: runtimehooksv1.ClusterForRequest(cluster)}
 	hookResponse := &runtimehooksv1.BeforeClusterCreateResponse{}
 	err := r.RuntimeClient.CallAllExtensions(ctx, runtimehooksv1.BeforeClusterCreate, cluster, hookRequest, hookResponse)
 	if wait, ok := runtimeclient.RetryAfter(err); ok {

@@ -1,4 +1,4 @@
-// Command controller is a controller of someone else's that calls a hook, beside whichever manager owns ExtensionConfigs.
+// Command controller is an example of a controller that calls a hook. It runs beside the manager that owns ExtensionConfigs.
 package main
 
 import (

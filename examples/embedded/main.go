@@ -26,7 +26,7 @@ func main() {
 	var options webhook.Options
 	flag.StringVar(&options.Host, "webhook-host", "", "Address to listen on")
 	flag.IntVar(&options.Port, "webhook-port", 9443, "Port to listen on")
-	flag.StringVar(&options.CertDir, "webhook-cert-dir", "", "Folder with tls.crt and tls.key")
+	flag.StringVar(&options.CertDir, "webhook-cert-dir", "", "Directory with tls.crt and tls.key")
 	flag.Parse()
 	ctrl.SetLogger(klog.Background())
 	if err := run(ctrl.SetupSignalHandler(), options); err != nil {
@@ -69,7 +69,7 @@ func mountExtension(manager ctrl.Manager) error {
 	return server.Handle(extension, "cost-center", hooksv1.BeforeClusterCreate, gate.check, server.HandlerOptions{})
 }
 
-// costCenterGate holds a Cluster until its namespace says who pays.
+// costCenterGate blocks the creation of a Cluster until its namespace has a cost center label.
 type costCenterGate struct{ reader client.Reader }
 
 func (g costCenterGate) check(ctx context.Context, req *hooksv1.BeforeClusterCreateRequest, resp *hooksv1.BeforeClusterCreateResponse) error {

@@ -1,5 +1,5 @@
 // Command external is an extension outside the cluster. It answers only callers with a client certificate.
-// It holds each new Cluster until the file NAMESPACE/NAME exists in a folder of approvals.
+// It holds each new Cluster until the file NAMESPACE/NAME exists in a directory of approvals.
 package main
 
 import (
@@ -21,9 +21,9 @@ import (
 func main() {
 	var options server.Options
 	flag.StringVar(&options.Addr, "addr", ":9443", "Address to listen on")
-	flag.StringVar(&options.CertDir, "cert-dir", "", "Folder with tls.crt and tls.key")
+	flag.StringVar(&options.CertDir, "cert-dir", "", "Directory with tls.crt and tls.key")
 	flag.StringVar(&options.ClientCAFile, "client-ca-file", "", "The CA of the manager's client certificate")
-	approvals := flag.String("approvals", ".", "Folder with a file NAMESPACE/NAME for each approved Cluster")
+	approvals := flag.String("approvals", ".", "Directory with a file NAMESPACE/NAME for each approved Cluster")
 	flag.Parse()
 	if err := run(options, approvalGate{os.DirFS(*approvals)}); err != nil {
 		fmt.Fprintln(os.Stderr, "Error:", err)
@@ -33,7 +33,7 @@ func main() {
 
 func run(options server.Options, gate approvalGate) error {
 	if options.ClientCAFile == "" {
-		return errors.New("--client-ca-file is required: no NetworkPolicy keeps strangers out here")
+		return errors.New("--client-ca-file is required: outside a cluster, no NetworkPolicy restricts who can call this extension")
 	}
 	options.Catalog = runtimecatalog.New()
 	if err := hooksv1.AddToCatalog(options.Catalog); err != nil {

@@ -15,7 +15,7 @@ import (
 const (
 	// requestedAnnotation, set to "true", asks for a Node to be cordoned.
 	requestedAnnotation = "maintenance.example.com/requested"
-	// waitingAnnotation says who holds that up.
+	// waitingAnnotation says which handler is blocking the cordon.
 	waitingAnnotation = "maintenance.example.com/waiting-for"
 )
 

@@ -13,8 +13,8 @@ components:
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
         taints:
           description: taints are those that the Node has now.
@@ -33,8 +33,8 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         reason:
           description: reason is the cause of a block or a failure as one CamelCase
@@ -42,19 +42,20 @@ components:
           type: string
         retryAfterSeconds:
           description: retryAfterSeconds blocks the operation when positive, and says
-            when to ask again. Zero lets it go on. A negative value fails the call.
+            when to call again. Zero lets the operation proceed. A negative value
+            fails the call.
           format: int32
           type: integer
         status:
-          description: status says whether the handler could do its work. Failure
-            travels as HTTP 200.
+          description: status says whether the handler could do its work. A Failure
+            is also sent with HTTP status 200.
           enum:
           - Failure
           - Success
           type: string
         warnings:
-          description: warnings are shown to the operator and block nothing. Callers
-            keep the first 16.
+          description: warnings are shown to the user and do not block the operation.
+            Callers keep the first 16.
           items:
             type: string
           type: array
@@ -92,8 +93,8 @@ components:
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
       required:
       - node
@@ -106,17 +107,18 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         retryAfterSeconds:
           description: retryAfterSeconds blocks the operation when positive, and says
-            when to ask again. Zero lets it go on. A negative value fails the call.
+            when to call again. Zero lets the operation proceed. A negative value
+            fails the call.
           format: int32
           type: integer
         status:
-          description: status says whether the handler could do its work. Failure
-            travels as HTTP 200.
+          description: status says whether the handler could do its work. A Failure
+            is also sent with HTTP status 200.
           enum:
           - Failure
           - Success
@@ -137,8 +139,8 @@ components:
         settings:
           additionalProperties:
             type: string
-          description: settings are those of the ExtensionConfig, overlaid with the
-            caller's.
+          description: settings are the ExtensionConfig's settings merged with the
+            caller's. The caller's take precedence.
           type: object
       required:
       - nodeName
@@ -151,17 +153,18 @@ components:
         kind:
           type: string
         message:
-          description: message explains the answer to a person. Callers keep the first
-            1 KiB.
+          description: message is a human-readable explanation of the response. Callers
+            keep the first 1 KiB.
           type: string
         retryAfterSeconds:
           description: retryAfterSeconds blocks the operation when positive, and says
-            when to ask again. Zero lets it go on. A negative value fails the call.
+            when to call again. Zero lets the operation proceed. A negative value
+            fails the call.
           format: int32
           type: integer
         status:
-          description: status says whether the handler could do its work. Failure
-            travels as HTTP 200.
+          description: status says whether the handler could do its work. A Failure
+            is also sent with HTTP status 200.
           enum:
           - Failure
           - Success
@@ -212,7 +215,7 @@ paths:
     post:
       deprecated: true
       description: |-
-        hooks.maintenance.example.com/v1alpha1 BeforeCordon is deprecated since v1.2.0: use v1; it may be removed from v1.2 and 2026-09-01 on.
+        hooks.maintenance.example.com/v1alpha1 BeforeCordon is deprecated since v1.2.0: use v1; it may be removed in v1.2 or later, but not before 2026-09-01.
 
         Blocking keeps the Node schedulable, for example until there is spare capacity.
       operationId: hooks.maintenance.example.com.v1alpha1.BeforeCordon

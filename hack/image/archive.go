@@ -40,7 +40,7 @@ func writeArchive(output string, tag name.Tag, index v1.ImageIndex) error {
 	return errors.Join(writeTar(file, entries), file.Close())
 }
 
-// readEntries lists a folder in name order, and keeps none of its times, owners or modes.
+// readEntries lists a directory in name order. It drops timestamps, owners and modes, so that the archive is reproducible.
 func readEntries(dir fs.FS) ([]entry, error) {
 	var entries []entry
 	err := fs.WalkDir(dir, ".", func(path string, item fs.DirEntry, err error) error {

@@ -1,3 +1,5 @@
+// This is a separate module so that users of the SDK do not inherit go-containerregistry. It is not part of hack/tools,
+// because go-containerregistry would raise the version of golang.org/x/tools that the generators and the API baselines use.
 module github.com/capi-runtime/runtime-sdk/hack/image
 
 go 1.26.0

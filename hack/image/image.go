@@ -20,10 +20,10 @@ import (
 // user is distroless's nonroot, by number so that the kubelet can enforce runAsNonRoot.
 const user = "65532:65532"
 
-// epoch stands in for every time, so that equal binaries give equal digests.
+// epoch is used for every timestamp, so that the same binaries give the same digests.
 var epoch = time.Unix(0, 0).UTC()
 
-// entry is a file of a layer, or a folder if its name ends in a slash. Root owns it.
+// entry is a file of a layer, or a directory if its name ends in a slash. Root owns it.
 type entry struct {
 	name    string
 	mode    int64
@@ -35,7 +35,7 @@ func newImage(platform v1.Platform, binary, entrypoint, version string) (v1.Imag
 	if err != nil {
 		return nil, err
 	}
-	// The base is a layer of its own, which all our images share.
+	// The base is a separate layer, so that all our images share it.
 	base, err := newLayer(
 		entry{"etc/", 0o755, nil},
 		entry{"etc/group", 0o644, []byte("nonroot:x:65532:\n")},
@@ -44,8 +44,6 @@ func newImage(platform v1.Platform, binary, entrypoint, version string) (v1.Imag
 		entry{"etc/ssl/certs/", 0o755, nil},
 		entry{"etc/ssl/certs/ca-certificates.crt", 0o644, caRoots()},
 		entry{"tmp/", 0o1777, nil},
-		// The sandbox links envtest, which panics at every start of the program unless it has or can make this folder.
-		entry{"tmp/kubebuilder-envtest/", 0o755, nil},
 	)
 	if err != nil {
 		return nil, err
@@ -76,7 +74,7 @@ func newImage(platform v1.Platform, binary, entrypoint, version string) (v1.Imag
 	return mutate.AppendLayers(image, base, top)
 }
 
-// caRoots returns Mozilla's roots, less those that it trusts only up to a date: PEM cannot say that.
+// caRoots returns Mozilla's root certificates. It leaves out those that are trusted only up to a date, because PEM cannot express that.
 func caRoots() []byte {
 	var roots []byte
 	for root := range bundle.Roots() {

@@ -34,7 +34,7 @@ func run(reference, entrypoint, output string, binaries []string) error {
 		return fmt.Errorf("--name %q is not REGISTRY/REPOSITORY:TAG: %w", reference, err)
 	}
 	if path.Dir(entrypoint) != "/" || output == "" || len(binaries) == 0 {
-		return errors.New("it takes --entrypoint /NAME, --output FILE and at least one ARCH=BINARY")
+		return errors.New("--entrypoint /NAME, --output FILE and at least one ARCH=BINARY are required")
 	}
 	var index v1.ImageIndex = empty.Index
 	for _, argument := range binaries {

@@ -1,4 +1,4 @@
-# Development images. A live update needs a shell, tar and a folder that the Pod's user can write to.
+# Development images. A live update needs a shell, tar and a directory that the Pod's user can write to.
 FROM alpine:3.22 AS run
 RUN install -d -o 65532 -g 65532 /app
 COPY --chown=65532:65532 supervise.sh program /app/

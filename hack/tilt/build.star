@@ -1,6 +1,6 @@
 """Commands that compile a program and run it under Delve."""
 
-# Saving these changes no binary.
+# Changes to these files do not affect any binary.
 NOT_SOURCE = ["**/*_test.go", "**/testdata", "**/*.md"]
 
 def go_build(program, binary):

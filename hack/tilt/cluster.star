@@ -58,7 +58,7 @@ def _build(program, context, arch):
     local_resource(
         program["name"] + "_binary",
         [os.path.join(_SUPPORT, "stage.sh"), context] + go_build(program, binary),
-        dir=program["folder"],
+        dir=program["directory"],
         env={"CGO_ENABLED": "0", "GOOS": "linux", "GOARCH": arch},
         deps=program["live_reload_deps"],
         ignore=NOT_SOURCE,
@@ -87,7 +87,7 @@ def _deploy(program, settings):
         value = settings["kustomize_substitutions"]["EXP_RUNTIME_SDK"]
         container["args"] = [gate + value if arg.startswith(gate) else arg for arg in container["args"]]
     if program["debug"]:
-        # A process that stands at a breakpoint must not lose its Pod or its lease, and Delve needs memory.
+        # A process that is stopped at a breakpoint must not lose its Pod or its lease, and Delve needs memory.
         for key in ["livenessProbe", "readinessProbe", "startupProbe", "resources"]:
             container.pop(key, None)
         container["args"] = [arg for arg in container.get("args", []) if arg != "--leader-elect"]
@@ -95,7 +95,7 @@ def _deploy(program, settings):
     k8s_yaml(encode_yaml_stream(objects))
     k8s_resource(
         program["name"],
-        # Left on their own, these would be applied before their CRDs exist.
+        # Otherwise these would be applied before their CRDs exist.
         objects=[_selector(item) for item in objects if not _grouped_by_tilt(item)],
         resource_deps=program["resource_deps"] + [program["name"] + "_binary"],
         port_forwards=[program["debug"]["port"]] if program["debug"] else [],

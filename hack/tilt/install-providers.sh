@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: install-providers.sh PROVIDER..., named as in enable_providers
-# Installs stock Cluster API and the providers that $KUBE_CONTEXT lacks. clusterctl reads substitutions from the environment.
+# Installs upstream Cluster API and the providers that $KUBE_CONTEXT lacks. clusterctl reads substitutions from the environment.
 set -euo pipefail
 version=v1.14.2
 kubectl=(kubectl --context "$KUBE_CONTEXT")

@@ -29,9 +29,9 @@ def _serve(program, settings, args, ready, wrapper=[]):
     local_resource(
         program["name"],
         go_build(program, binary),
-        dir=program["folder"],
+        dir=program["directory"],
         serve_cmd=wrapper + launch(program, binary) + args,
-        serve_dir=program["folder"],
+        serve_dir=program["directory"],
         readiness_probe=ready,
         deps=program["live_reload_deps"],
         ignore=NOT_SOURCE,

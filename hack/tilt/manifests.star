@@ -18,7 +18,7 @@ def _substitute(text, values, where):
     return result
 
 def read_objects(program, settings):
-    """Returns the kustomization's objects and additional_resources, which win where both have an object."""
+    """Returns the kustomization's objects and additional_resources. If both have an object, the latter is used."""
     sources = [(program["kustomize_dir"], kustomize(program["kustomize_dir"]))]
     sources += [(path, read_file(path)) for path in program["additional_resources"]]
     objects = {}

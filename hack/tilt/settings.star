@@ -18,7 +18,7 @@ _DEFAULTS = {
 }
 
 def with_defaults(given, defaults, where):
-    """Returns given over defaults. A key of another type than its default is an error, an unknown one a warning."""
+    """Merges given into defaults. A value of the wrong type is an error, and an unknown key is a warning."""
     if type(given) != "dict":
         fail("%s must be a mapping, not a %s" % (where, type(given)))
     merged = dict(defaults)
@@ -33,7 +33,7 @@ def with_defaults(given, defaults, where):
     return merged
 
 def resolve(path, base):
-    """Returns path as an absolute one, from base or from ~."""
+    """Returns the absolute form of a path that is relative to base or to ~."""
     if path == "~" or path.startswith("~/"):
         path = os.getenv("HOME") + path[1:]
     return os.path.abspath(path if path.startswith("/") else os.path.join(base, path))
@@ -49,7 +49,7 @@ def read_settings(path):
         for i, (name, options) in enumerate(settings["debug"].items())
     }
 
-    # The gate is what this Tiltfile is for, so it is on unless the user says otherwise.
+    # This Tiltfile exists to develop extensions, so the feature gate is on by default.
     substitutions = {"EXP_RUNTIME_SDK": "true"}
     for key, value in settings["kustomize_substitutions"].items():
         substitutions[key] = str(value).lower() if type(value) == "bool" else str(value)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: stage.sh CONTEXT COMMAND...
-# Readies the build context of a development image, and runs the command that compiles into it.
+# Prepares the build context of a development image, and runs the command that compiles into it.
 set -euo pipefail
 supervisor=$(dirname "$0")/supervise.sh
 mkdir -p "$1"

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Usage: supervise.sh COMMAND...  runs it as a container's main process
-#        supervise.sh --restart   has it started again, after a live update
+#        supervise.sh --restart   restarts it after a live update
 state=$(dirname "$0")
 if [ "$1" = --restart ]; then
   touch "$state/restart"

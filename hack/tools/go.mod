@@ -1,12 +1,7 @@
+// This is a separate module so that users of the SDK do not inherit the generators' requirements.
 module github.com/capi-runtime/runtime-sdk/hack/tools
 
 go 1.26.0
-
-tool (
-	k8s.io/code-generator/cmd/conversion-gen
-	k8s.io/kube-openapi/cmd/openapi-gen
-	sigs.k8s.io/controller-tools/cmd/controller-gen
-)
 
 require (
 	golang.org/x/exp v0.0.0-20251219203646-944ab1f22d93
@@ -68,4 +63,10 @@ require (
 	sigs.k8s.io/randfill v1.0.0 // indirect
 	sigs.k8s.io/structured-merge-diff/v6 v6.4.0 // indirect
 	sigs.k8s.io/yaml v1.6.0 // indirect
+)
+
+tool (
+	k8s.io/code-generator/cmd/conversion-gen
+	k8s.io/kube-openapi/cmd/openapi-gen
+	sigs.k8s.io/controller-tools/cmd/controller-gen
 )

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -38,7 +40,13 @@ func Usagef(format string, args ...any) error {
 	return &exitError{status: ExitUsage, err: fmt.Errorf(format, args...)}
 }
 
-// Exit ends a command that has said all there is to say.
+// IsUsage reports whether an error comes from Usagef.
+func IsUsage(err error) bool {
+	exit, ok := errors.AsType[*exitError](err)
+	return ok && exit.status == ExitUsage
+}
+
+// Exit returns an error that sets the exit status and prints no message.
 func Exit(status int) error { return &exitError{status: status} }
 
 // NewRoot returns the runtime-sdk command.
@@ -48,6 +56,10 @@ func NewRoot(commands ...*cobra.Command) *cobra.Command {
 		Short:         "Hook other systems into the lifecycle of Cluster API clusters",
 		SilenceUsage:  true,
 		SilenceErrors: true,
+	}
+	// kubectl runs a program of this name for "kubectl runtime-sdk".
+	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-runtime_sdk") {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl runtime-sdk"}
 	}
 	root.AddCommand(commands...)
 	return root
@@ -62,7 +74,7 @@ func Main(root *cobra.Command) {
 
 // Run runs root, prints its error and returns the exit status.
 func Run(ctx context.Context, root *cobra.Command) int {
-	// Whatever fails before a command's own code is the user's spelling.
+	// An error that occurs before the command's own code runs is a usage error.
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())

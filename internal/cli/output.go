@@ -38,10 +38,10 @@ func (o *Output) String() string { return o.Format }
 // Type implements pflag.Value.
 func (*Output) Type() string { return "format" }
 
-// IsJSON reports whether a script is reading.
+// IsJSON reports whether the format is json.
 func (o *Output) IsJSON() bool { return o.Format == "json" }
 
-// PrintJSON writes a command's report for scripts.
+// PrintJSON writes a command's report as indented JSON.
 func PrintJSON[T any](w io.Writer, report T) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")

@@ -2,18 +2,15 @@
 package manager
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"time"
 
-	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/wait"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -26,17 +23,15 @@ import (
 	runtimev1 "github.com/capi-runtime/runtime-sdk/api/v1beta2"
 	runtimeclient "github.com/capi-runtime/runtime-sdk/exp/runtime/client"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/discovery"
-	"github.com/capi-runtime/runtime-sdk/internal/configwebhook"
-	"github.com/capi-runtime/runtime-sdk/internal/hookcatalog"
-	"github.com/capi-runtime/runtime-sdk/internal/lifecycle/admission"
-	"github.com/capi-runtime/runtime-sdk/internal/lifecycle/controller"
-	"github.com/capi-runtime/runtime-sdk/internal/lifecycle/objects"
-)
-
-const (
-	crdName = "extensionconfigs.runtime.cluster.x-k8s.io"
-	// ownedLabel is on our CRD and not on stock's.
-	ownedLabel = objects.Group + "/owned"
+	"github.com/capi-runtime/runtime-sdk/internal/hooks/hookcatalog"
+	"github.com/capi-runtime/runtime-sdk/internal/kube/extensionconfig"
+	"github.com/capi-runtime/runtime-sdk/internal/kube/kubeevents"
+	"github.com/capi-runtime/runtime-sdk/internal/manager/configwebhook"
+	"github.com/capi-runtime/runtime-sdk/internal/manager/lifecycle/admission"
+	"github.com/capi-runtime/runtime-sdk/internal/manager/lifecycle/audit"
+	"github.com/capi-runtime/runtime-sdk/internal/manager/lifecycle/controller"
+	"github.com/capi-runtime/runtime-sdk/internal/manager/lifecycle/gate"
+	"github.com/capi-runtime/runtime-sdk/internal/manager/lifecycle/objects"
 )
 
 // Options configures a Manager.
@@ -51,6 +46,10 @@ type Options struct {
 	WatchFilter                                    string
 	RediscoveryPeriod                              time.Duration
 	ExtensionConfigConcurrency, ClusterConcurrency int
+	// ExtensionConcurrency bounds the lifecycle calls in flight to each extension. Zero means the default.
+	ExtensionConcurrency int
+	// ExtraAPIGroups are the groups of control planes and infrastructure that an operator has added to the webhooks.
+	ExtraAPIGroups []string
 }
 
 // Manager is a controller-manager that is ready to Start.
@@ -59,7 +58,7 @@ type Manager struct {
 	checks []healthz.Checker
 }
 
-// New waits for the ExtensionConfig CRD, picks the mode from it, and wires everything up.
+// New waits for the ExtensionConfig CRD, picks the mode from it, and sets up the controllers and webhooks.
 func New(ctx context.Context, config *rest.Config, options Options) (*Manager, error) {
 	scheme := runtime.NewScheme()
 	builder := runtime.NewSchemeBuilder(clientgoscheme.AddToScheme, apiextensionsv1.AddToScheme, clusterv1.AddToScheme, runtimev1.AddToScheme)
@@ -75,31 +74,45 @@ func New(ctx context.Context, config *rest.Config, options Options) (*Manager, e
 	if err != nil {
 		return nil, err
 	}
-	// Namespaces are read live: with a stale label, a selector would skip a gate.
-	options.Client.Catalog, options.Client.Client = hookcatalog.New(), live
-	hooks := runtimeclient.New(options.Client)
+	// With a stale label, a namespace selector would skip a gate. So the client has no cache of namespaces.
+	options.Client.Catalog, options.Client.Client = hookcatalog.New(), gate.NamespaceReader(live)
+	// Each client gets a registry of its own.
+	hooks, audited := runtimeclient.New(options.Client), runtimeclient.New(options.Client)
 
 	m := &Manager{Manager: mgr}
-	filter := objects.Filter{WatchFilter: options.WatchFilter}
+	filter := objects.Filter{WatchFilter: options.WatchFilter, Groups: options.ExtraAPIGroups}
+	scheduler := gate.NewScheduler(cmp.Or(options.ExtensionConcurrency, gate.DefaultExtensionConcurrency))
+	clusters := objects.NewClusterIndex(mgr)
+	events := kubeevents.NewSender(live, "runtime-sdk-lifecycle")
+	auditor, err := audit.New(audited, scheduler, events, ctrlmetrics.Registry)
+	if err != nil {
+		return nil, err
+	}
+	var registryCheck *gate.RegistryCheck
 	if options.Disabled {
 		mgr.GetLogger().Info("The feature gate RuntimeSDK is off, so no controller runs")
 	} else {
-		mode, err := m.pickMode(ctx)
+		ownership, err := m.readOwnership(ctx)
 		if err != nil {
 			return nil, err
 		}
-		filter.Follow = mode == discovery.Follow
+		filter.Follow = ownership.Upstream
+		selector := extensionSelector(options.WatchFilter, ownership)
 		m.checks = append(m.checks, func(*http.Request) error {
 			_, err := hooks.Registry().Snapshot()
 			return err
 		})
+		loaded := &extensionconfig.Loaded{Audited: audited.Registry()}
+		registryCheck = gate.NewRegistryCheck(live, selector, loaded)
 		if err := errors.Join(
-			discovery.SetupWithManager(ctx, mgr, discovery.Options{
-				Client: hooks, Mode: mode, Selector: extensionSelector(filter),
+			discovery.SetupWithManager(extensionconfig.WithLoaded(ctx, loaded), mgr, discovery.Options{
+				Client: hooks, Mode: modeOf(ownership), Selector: selector,
 				Period: options.RediscoveryPeriod, Concurrency: options.ExtensionConfigConcurrency,
 			}),
+			mgr.Add(clusters),
 			controller.Setup(mgr, controller.Options{
-				Filter: filter, Extensions: extensionSelector(filter), Client: live, Hooks: hooks,
+				Filter: filter, Client: live, Clusters: clusters, Hooks: hooks, RegistryCheck: registryCheck, Events: events,
+				Scheduler: scheduler, Auditor: auditor,
 				Concurrency: options.ClusterConcurrency, Registerer: ctrlmetrics.Registry,
 			}),
 		); err != nil {
@@ -109,10 +122,14 @@ func New(ctx context.Context, config *rest.Config, options Options) (*Manager, e
 	if options.Runtime.WebhookServer != nil {
 		server := mgr.GetWebhookServer()
 		(&configwebhook.Validator{Disabled: options.Disabled, Hooks: hooks}).Register(server, scheme)
-		(&admission.Webhooks{Disabled: options.Disabled, Filter: filter, Client: live, Hooks: hooks}).Register(server)
+		(&admission.Webhooks{
+			Disabled: options.Disabled, Filter: filter, Client: live, Clusters: clusters, Hooks: hooks,
+			RegistryCheck: registryCheck, Scheduler: scheduler, Events: events, Auditor: auditor,
+		}).Register(server)
 		m.checks = append(m.checks, server.StartedChecker())
 	}
 	return m, errors.Join(
+		mgr.Add(events),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("manager", func(*http.Request) error { return m.Ready() }),
 	)
@@ -128,35 +145,13 @@ func (m *Manager) Ready() error {
 	return nil
 }
 
-func (m *Manager) pickMode(ctx context.Context) (discovery.Mode, error) {
-	crd, told := &apiextensionsv1.CustomResourceDefinition{}, false
-	err := wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
-		err := m.GetAPIReader().Get(ctx, client.ObjectKey{Name: crdName}, crd)
-		if apierrors.IsNotFound(err) && !told {
-			told = true
-			m.GetLogger().Info("Waiting for the ExtensionConfig CRD: install Cluster API, or apply config/standalone", "name", crdName)
-		}
-		return err == nil && apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established), client.IgnoreNotFound(err)
-	})
-	if err != nil {
-		return "", fmt.Errorf("reading the CRD %s: %w", crdName, err)
-	}
-	mode := discovery.Follow
-	if crd.Labels[ownedLabel] == "true" {
-		mode = discovery.Own
-	}
-	m.GetLogger().Info("Picked the mode from the ExtensionConfig CRD", "mode", mode)
-	return mode, nil
-}
-
-func extensionSelector(filter objects.Filter) labels.Selector {
+func extensionSelector(watchFilter string, ownership extensionconfig.Ownership) labels.Selector {
 	required := labels.Set{}
-	if filter.WatchFilter != "" {
-		required[clusterv1.WatchLabel] = filter.WatchFilter
+	if watchFilter != "" {
+		required[clusterv1.WatchLabel] = watchFilter
 	}
-	// Extensions that were written for stock assume a topology, so each has to opt in.
-	if filter.Follow {
-		required[objects.OptInLabel] = objects.OptInValue
+	if ownership.OptIn {
+		required[runtimev1.LifecycleHooksLabel] = runtimev1.LifecycleHooksEnabled
 	}
 	return required.AsSelector()
 }

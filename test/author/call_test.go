@@ -14,9 +14,9 @@ import (
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha2"
 	runtimeregistry "github.com/capi-runtime/runtime-sdk/exp/runtime/registry"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/runtimetest"
-	"github.com/capi-runtime/runtime-sdk/internal/hookcatalog"
-	"github.com/capi-runtime/runtime-sdk/internal/testenv"
-	"github.com/capi-runtime/runtime-sdk/internal/testpki"
+	"github.com/capi-runtime/runtime-sdk/internal/hooks/hookcatalog"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testenv"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testpki"
 )
 
 func TestCallShowsEachAnswerAndTheClientsAggregate(t *testing.T) {
@@ -106,7 +106,7 @@ func TestBadInputExitsTwoBeforeAnyCall(t *testing.T) {
 		"standard input: it holds 2 objects":        {"call " + create + " --cluster - " + target, prodCluster + "---\n" + prodCluster},
 		"no BeforeClusterCreateRequest, only: Clus": {"call " + create + " --request - " + target, prodCluster},
 		"did you mean BeforeClusterCreateRequest?":  {"call " + create + " --request - " + target, "kind: BeforeClusterCreate"},
-		"a v1beta1 Cluster":                         {"call " + create + " --request - " + target, "cluster: {apiVersion: cluster.x-k8s.io/v1beta1}"},
+		`unknown field "spec.topology.classRef"`:    {"call " + create + " --request - " + target, "cluster: {apiVersion: cluster.x-k8s.io/v1beta1, spec: {topology: {classRef: {}}}}"},
 		"did you mean cluster.spec?":                {"call " + create + " --request - " + target, "spec: {}"},
 		"needs a uid of its own":                    {"call GeneratePatches --request - " + target, "items: [{object: {}}]"},
 		"pass --url twice":                          {"diff GeneratePatches --request - " + target, ""},
@@ -122,7 +122,7 @@ func TestBadInputExitsTwoBeforeAnyCall(t *testing.T) {
 
 func TestErrorsSayWhatToDo(t *testing.T) {
 	g := NewWithT(t)
-	g.Expect(run(t, "", "discover --url https://"+testenv.FreeAddress(t))).To(exit(1, "See that the extension is running"))
+	g.Expect(run(t, "", "discover --url https://"+testenv.FreeAddress(t))).To(exit(1, "Check that the extension is running"))
 	r := run(t, "", "discover --url", strings.Replace(testpki.Serve(t, testpki.Leaf(t), says(success)).URL, "//", "//user:secret@", 1))
 	g.Expect(r).To(exit(1, "not trusted", "--ca-file"))
 	g.Expect(r.Errors).NotTo(ContainSubstring("secret"))

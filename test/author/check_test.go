@@ -1,117 +1,38 @@
 package author_test
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	. "github.com/onsi/gomega"
 
-	"github.com/capi-runtime/runtime-sdk/internal/certs"
-	"github.com/capi-runtime/runtime-sdk/internal/conformance"
-	"github.com/capi-runtime/runtime-sdk/internal/testenv"
-	"github.com/capi-runtime/runtime-sdk/internal/testpki"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/mockext"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testenv"
 )
 
 const create = "BeforeClusterCreate"
 
-// expectFindings runs check, and compares its findings with want, each "<severity> <rule>".
-func expectFindings(t *testing.T, target string, want ...string) {
-	t.Helper()
-	g, r := NewWithT(t), run(t, "", "check -o json", target)
-	var found []string
-	for _, f := range decoded[conformance.Report](t, r).Findings {
-		g.Expect(f.Mend).NotTo(BeEmpty())
-		found = append(found, fmt.Sprint(f.Severity, " ", f.Rule))
+// The checks themselves are tested in internal/cli/conformance.
+func TestCheckPrintsJSONAndFailsOnlyOnErrors(t *testing.T) {
+	g := NewWithT(t)
+	type report struct {
+		Handlers []string
+		Findings []map[string]string
 	}
-	g.Expect(found).To(ConsistOf(want), r.Out)
-	if strings.Contains(strings.Join(want, " "), "error ") {
-		g.Expect(r).To(exit(1))
-	} else {
-		g.Expect(r).To(exit(0))
-	}
-}
 
-// inTurn gives each call the next answer.
-func inTurn(answers ...string) http.HandlerFunc {
-	var calls atomic.Int64
-	return func(w http.ResponseWriter, r *http.Request) { says(answers[int(calls.Add(1))%len(answers)])(w, r) }
-}
+	failed := run(t, "", "check -o json", serve(t, single(create, says(`{}`))))
+	g.Expect(failed).To(exit(1))
+	g.Expect(decoded[report](t, failed)).To(And(HaveField("Handlers", ConsistOf("h")), HaveField("Findings", ConsistOf(And(
+		HaveKeyWithValue("severity", "error"), HaveKeyWithValue("rule", "missing-status"), HaveKeyWithValue("subject", "handler h"), HaveKey("problem"), HaveKey("mend"))))))
 
-func TestCheckCatchesMistakes(t *testing.T) {
-	ok := map[string]http.HandlerFunc{"beforeclustercreate/h": says(success)}
-	const addA, addB = `{"op":"add","path":"/spec/template/spec/a","value":1}`, `{"op":"add","path":"/spec/template/spec/b","value":1}`
-	for name, c := range map[string]struct {
-		extension http.Handler
-		want      []string
-	}{
-		"nothing wrong":              {single(create, says(`{"status":"Success","message":null,"retryAfterSeconds":5}`)), nil},
-		"operations in any order":    {single("GeneratePatches", inTurn(patching("["+addA+","+addB+"]"), patching("["+addB+","+addA+"]"))), nil},
-		"a path without the name":    {handwritten(offer("h", create), map[string]http.HandlerFunc{"beforeclustercreate": says(success)}), []string{"error path-without-name"}},
-		"no path":                    {handwritten(offer("h", create), nil), []string{"error path-not-served"}},
-		"no discovery":               {http.NotFoundHandler(), []string{"error path-not-served"}},
-		"no handlers":                {handwritten("", nil), []string{"warning no-handlers"}},
-		"a trailing slash":           {handwritten(offer("h", create), map[string]http.HandlerFunc{"beforeclustercreate/h/": says(success)}), []string{"error redirect"}},
-		"duplicate names":            {handwritten(offer("h", create)+","+offer("h", create), ok), []string{"error duplicate-name"}},
-		"a 60 s timeout":             {handwritten(offer("h", create, `"timeoutSeconds":60`), ok), []string{"error invalid-timeout"}},
-		"a missing status":           {single(create, says(`{"retryAfterSeconds":0}`)), []string{"error missing-status"}},
-		"another status":             {single(create, says(`{"status":"Failed"}`)), []string{"error schema"}},
-		"a wrong type":               {single(create, says(`{"status":"Success","retryAfterSeconds":"5"}`)), []string{"error schema"}},
-		"a misspelt gate":            {single(create, says(`{"status":"Success","retry_after_seconds":5,"mesage":""}`)), []string{"error misspelt-retry", "warning unknown-field"}},
-		"a negative wait":            {single(create, says(`{"status":"Success","retryAfterSeconds":-1}`)), []string{"error negative-retry"}},
-		"a gate that cannot block":   {single("AfterControlPlaneInitialized", says(`{"status":"Success","retryAfterSeconds":5}`)), []string{"error cannot-block"}},
-		"not JSON":                   {single(create, says(`ok`)), []string{"error invalid-json"}},
-		"Failure as HTTP 500":        {single(create, saysWith(500, `{"status":"Failure","message":"no"}`)), []string{"error failure-as-http-error"}},
-		"Failure as it should be":    {single(create, says(`{"status":"Failure","message":"no"}`)), []string{"warning refused-sample"}},
-		"a message that differs":     {single(create, inTurn(`{"status":"Success","message":"1"}`, `{"status":"Success","message":"2"}`)), []string{"error unstable-message"}},
-		"a patch that differs":       {single("GeneratePatches", inTurn(patching("["+addA+"]"), patching("["+addB+"]"))), []string{"error unstable-patch"}},
-		"a patch that fails":         {single("GeneratePatches", says(patching(`[{"op":"add","path":"/spec/template/spec/x/y","value":1}]`))), []string{"error patch-does-not-apply"}},
-		"a patch for no item":        {single("GeneratePatches", says(strings.Replace(patching(`{}`), "fake-item-2", "other", 1))), []string{"error patch-does-not-apply"}},
-		"a patch that is not base64": {single("GeneratePatches", says(`{"status":"Success","items":[{"uid":"fake-item-2","patchType":"JSONPatch","patch":"[]"}]}`)), []string{"error invalid-json"}},
-		"a patch outside the spec":   {single("GeneratePatches", says(patching(`{"spec":{"files":[1]}}`))), []string{"error patch-dropped"}},
-		"a patch of a managed field": {single("GeneratePatches", says(patching(`{"spec":{"template":{"spec":{"replicas":1}}}}`))), []string{"error patch-dropped"}},
-		"a patch that explodes": {
-			single("GeneratePatches", says(patching(`[{"op":"add","path":"/x","value":[1]}`+strings.Repeat(`,{"op":"copy","from":"/x","path":"/x/-"}`, 60)+`]`))),
-			[]string{"error patch-does-not-apply"},
-		},
-		"an in-place patch that fails": {single("CanUpdateMachine", says(`{"status":"Success","machinePatch":{"patchType":"JSONPatch","patch":"e30="}}`)), []string{"error patch-does-not-apply"}},
-		"a variable with no schema":    {single("DiscoverVariables", says(`{"status":"Success","variables":[{"name":"a","required":false}]}`)), []string{"error schema"}},
-		"a crash with no topology": {single(create, func(w http.ResponseWriter, r *http.Request) {
-			if body, _ := io.ReadAll(r.Body); !bytes.Contains(body, []byte(`"topology"`)) {
-				panic(http.ErrAbortHandler)
-			}
-			says(success)(w, r)
-		}), []string{"warning needs-topology"}},
-		"a hook that stock lacks":     {handwritten(offer("h", "BeforeMachineDrain"), nil), []string{"error stock-rejects", "warning unchecked-hook"}},
-		"a hook in the wrong case":    {single("beforeClusterCreate", says(success)), []string{"error stock-rejects"}},
-		"several mistakes, all found": {handwritten(offer("h", create, `"timeoutSeconds":60`)+","+offer("i", create)+","+offer("No_Label", create), map[string]http.HandlerFunc{"beforeclustercreate/h": says(`{}`)}), []string{"error invalid-timeout", "error invalid-discovery", "error missing-status", "error path-not-served"}},
-	} {
-		t.Run(name, func(t *testing.T) { expectFindings(t, serve(t, c.extension), c.want...) })
-	}
-}
-
-func TestCheckLooksAtTheCertificate(t *testing.T) {
-	extension := single(create, says(success))
-	until := func(left time.Duration) string {
-		authority, err := certs.NewAuthority()
-		NewWithT(t).Expect(err).NotTo(HaveOccurred())
-		leaf, err := authority.IssueUntil(time.Now().Add(left))
-		NewWithT(t).Expect(err).NotTo(HaveOccurred())
-		return serveAs(t, leaf, extension)
-	}
-	expectFindings(t, until(48*time.Hour), "warning certificate-expiring")
-	expectFindings(t, until(-time.Minute), "error certificate-expired")
-
-	leaf := testpki.Leaf(t)
-	address := testpki.Serve(t, leaf, extension).Listener.Addr().String()
-	expectFindings(t, "--url https://ext.ns.svc --resolve ext.ns.svc:443:"+address+" --ca-file "+file(t, "ca.crt", string(leaf.CA)), "error certificate-host")
-	expectFindings(t, "--url https://"+address+" --ca-file "+file(t, "ca.crt", string(testpki.Leaf(t).CA)), "error certificate-untrusted")
-	expectFindings(t, "--url https://"+testenv.FreeAddress(t), "error no-answer")
+	g.Expect(run(t, "", "check -o json", serve(t, handwritten("", nil)))).To(exit(0, `"rule": "no-handlers"`, `"result": "Incomplete"`))
+	g.Expect(run(t, "", "check --strict", serve(t, handwritten("", nil)))).To(exit(1, "Failed: 0 handlers called, 0 errors, 1 warning."))
+	g.Expect(run(t, "", "check --url https://"+testenv.FreeAddress(t))).To(exit(1, "cannot connect", "[no-answer]", "Failed: 0 handlers called, 1 error, 0 warnings."))
 }
 
 func TestCheckSendsAFakeClusterTwice(t *testing.T) {
@@ -121,11 +42,76 @@ func TestCheckSendsAFakeClusterTwice(t *testing.T) {
 		bodies <- string(body)
 		says(`{"status":"Failure","message":"\u001b[2Jno"}`)(w, r)
 	}))
-	g.Expect(run(t, "", "check --setting a=b", target)).To(exit(0, `it answers Failure: \x1b[2Jno`, "Mend: ", "Passed: 1 handler called, 0 errors, 1 warning."))
+	g.Expect(run(t, "", "check --setting a=b", target)).To(exit(0, `it answers Failure: \x1b[2Jno`, "Fix: ", "Incomplete: 1 handler called, 0 errors, 1 warning."))
 	first := <-bodies
 	g.Expect(first).To(And(ContainSubstring(`"name":"fake-cluster","namespace":"runtime-sdk-fake"`), ContainSubstring(`"settings":{"a":"b"}`)))
 	g.Expect(bodies).To(Receive(Equal(first)))
 
 	g.Expect(run(t, "kind: BeforeClusterDeleteRequest\ncluster: {metadata: {name: mine}}", "check --request -", target)).To(exit(0))
 	g.Expect(bodies).To(Receive(ContainSubstring(`"name":"mine"`)))
+}
+
+func TestCheckReadsHooksOfOnesOwnFromTheirDocument(t *testing.T) {
+	const group = "hooks.maintenance.example.com"
+	g, extension := NewWithT(t), mockext.New(t)
+	extension.ReplyWith(mockext.Discovery, func(call mockext.Call) mockext.Reply {
+		if !strings.Contains(string(call.Body), group) {
+			return mockext.Reply{Body: mockext.Discovered()}
+		}
+		return mockext.Reply{Body: mockext.Discovered(offer("h", group+"/v1/BeforeCordon"))}
+	})
+	bodies := make(chan string, 10)
+	extension.ReplyWith("h", func(call mockext.Call) mockext.Reply {
+		bodies <- string(call.Body)
+		return mockext.Reply{Body: mockext.Block(5, "wait")}
+	})
+	check := "check --strict --url " + extension.URL() + " --ca-file " + file(t, "ca.crt", string(extension.CA()))
+	withDocument := check + " --openapi " + filepath.Join(testenv.Root(), "examples", "node-maintenance", "openapi.yaml")
+	const head = `"apiVersion":"` + group + `/v1","kind":"BeforeCordonRequest"`
+
+	g.Expect(run(t, "", check)).To(exit(1, "it lists no handlers"))
+	g.Expect(run(t, "", withDocument)).To(exit(0, "Passed: 1 handler called"))
+	g.Expect([]string{<-bodies, <-bodies}).To(HaveEach(MatchJSON(`{` + head + `,"nodeName":"fake"}`)))
+	g.Expect(run(t, `{`+head+`,"nodeName":"n","settings":{"a":"1"}}`, withDocument, "--request - --setting b=2")).To(exit(0))
+	g.Expect(<-bodies).To(MatchJSON(`{` + head + `,"nodeName":"n","settings":{"a":"1","b":"2"}}`))
+
+	for cause, request := range map[string]string{
+		"nodeName is required":            `{` + head + `}`,
+		`unknown field "taint"`:           `{` + head + `,"nodeName":"n","taint":[]}`,
+		"taints must be of type array":    `{` + head + `,"nodeName":"n","taints":1}`,
+		"has several versions: add an ap": `{"kind":"BeforeCordonRequest","nodeName":"n"}`,
+	} {
+		g.Expect(run(t, request, withDocument, "--request -")).To(exit(2, cause))
+	}
+	g.Expect(run(t, prodCluster, check, "--openapi -")).To(exit(2, "not an OpenAPI 3 document"))
+}
+
+func TestCheckKnowsWhatTheClustersTopologySets(t *testing.T) {
+	g := NewWithT(t)
+	const cluster = prodCluster + "spec: {topology: {classRef: {name: a}, version: v1.34.0, controlPlane: {%s}}}"
+	drain := serve(t, single("GeneratePatches", says(patching(`{"spec":{"template":{"spec":{"machineTemplate":{"spec":{"deletion":{"nodeDrainTimeoutSeconds":300}}}}}}}`))))
+	g.Expect(run(t, fmt.Sprintf(cluster, "deletion: {nodeDrainTimeoutSeconds: 10}"), "check --cluster -", drain)).To(exit(1, "[patch-dropped]"))
+	g.Expect(run(t, fmt.Sprintf(cluster, ""), "check --cluster -", drain)).To(exit(0, "Note: The files have no ClusterClass", "Passed: "))
+	g.Expect(run(t, fmt.Sprintf(cluster, ""), "check --cluster - --class", file(t, "class.yaml", prodCluster), drain)).To(exit(2, "the files have no ClusterClass a"))
+}
+
+func TestCheckAsksForThePlanFromAnyVersion(t *testing.T) {
+	g := NewWithT(t)
+	const cluster = prodCluster + "spec: {topology: {classRef: {name: a}, version: v1.34.0}}"
+	straight := serve(t, single("GenerateUpgradePlan", says(`{"status":"Success","controlPlaneUpgrades":[{"version":"v1.34.0"}]}`)))
+	g.Expect(run(t, cluster, "check --cluster -", straight)).To(exit(0))
+	g.Expect(run(t, cluster, "check --cluster - --from v1.32.0", straight)).To(exit(1, "skips a minor release [invalid-plan]"))
+	g.Expect(run(t, cluster, "check --cluster - --from banana", straight)).To(exit(2, "banana"))
+}
+
+func TestCheckDoesNotPassWhatItCouldNotCheck(t *testing.T) {
+	g := NewWithT(t)
+	// Upstream's helper answers like this for each template that a handler leaves alone.
+	g.Expect(run(t, "", "check", serve(t, single("GeneratePatches", says(patching("[]")))))).To(exit(0, "[no-patches]", "Incomplete"))
+
+	var calls atomic.Int32
+	g.Expect(run(t, "", "check", serve(t, single("GenerateUpgradePlan", func(w http.ResponseWriter, r *http.Request) {
+		status := map[bool]string{true: "Success", false: "Failure"}[calls.Add(1) == 1]
+		says(`{"status":"`+status+`","controlPlaneUpgrades":[{"version":"banana"}]}`)(w, r)
+	})))).To(exit(0, "[refused-sample]", "Incomplete"))
 }

@@ -3,6 +3,7 @@ package author_test
 import (
 	"encoding/base64"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,9 +14,9 @@ import (
 	. "github.com/onsi/gomega"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
-	"github.com/capi-runtime/runtime-sdk/internal/hookrequest"
-	"github.com/capi-runtime/runtime-sdk/internal/manifests"
-	"github.com/capi-runtime/runtime-sdk/internal/testenv"
+	"github.com/capi-runtime/runtime-sdk/internal/cli/hookrequest"
+	"github.com/capi-runtime/runtime-sdk/internal/sandbox/manifests"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testenv"
 )
 
 type running struct {
@@ -25,7 +26,7 @@ type running struct {
 
 func (r running) target() string { return "--url " + r.url + " --ca-file " + r.caFile }
 
-// start runs the sample extension, or one that new wrote, until it answers.
+// start runs the sample extension, or one that the new command wrote, and waits until it answers.
 func start(t *testing.T, binary string, args ...string) running {
 	t.Helper()
 	address, dir := testenv.FreeAddress(t), t.TempDir()
@@ -38,13 +39,23 @@ func start(t *testing.T, binary string, args ...string) running {
 func TestSampleWithNoAPIServer(t *testing.T) {
 	g, sample := NewWithT(t), start(t, testenv.Build(t, "./test/extension"))
 	target := sample.target()
-	g.Expect(run(t, "", "check", target)).To(exit(0, "Passed: 16 handlers called, 0 errors, 0 warnings."))
+	g.Expect(run(t, "", "check", target)).To(exit(0, "Passed: 20 handlers called, 0 errors, 0 warnings."))
 	for _, hook := range hookrequest.Names() {
 		g.Expect(run(t, "", "call", hook, target)).To(exit(0, hook+": Passed"))
 	}
 	g.Expect(run(t, "", "call", create, "--setting maxClustersPerNamespace=1", target)).To(exit(1, "needs the API server"))
 	g.Expect(run(t, "{fromControlPlaneKubernetesVersion: v1.31.2, toKubernetesVersion: v1.33.1}", "call GenerateUpgradePlan --request -", target)).
 		To(exit(0, "- version: v1.32.0\n- version: v1.33.1\n"))
+
+	g.Expect(run(t, "{fromControlPlaneKubernetesVersion: v1.31.2, toKubernetesVersion: v1.33.1}", "call GenerateUpgradePlan --request - --setting kubernetesVersions=v1.32.4,v1.32.7", target)).
+		To(exit(0, "- version: v1.32.7\n- version: v1.33.1\n"))
+	g.Expect(run(t, "", "check --strict --setting pretendToUpgradeInPlace=true", target)).To(exit(0))
+	for _, hook := range []string{"CanUpdateMachine", "CanUpdateMachineSet"} {
+		g.Expect(run(t, "", "call", hook, "-o json", target).Out).NotTo(ContainSubstring("JSONPatch"))
+		g.Expect(run(t, "", "call", hook, "-o json --setting pretendToUpgradeInPlace=true", target).Out).To(ContainSubstring("JSONPatch"))
+	}
+	const withLabels = "spec: {topology: {workers: {machineDeployments: [{class: a, name: a}]}, variables: [{name: workerLabels, value: {team: blue}}]}}"
+	g.Expect(run(t, prodCluster+withLabels, "call GeneratePatches --cluster -", target)).To(exit(0, "team: blue", "changes 2 of 5"))
 
 	withProxy := func(url string) string {
 		return prodCluster + "spec: {topology: {variables: [{name: httpProxy, value: {url: '" + url + "', noProxy: [corp]}}]}}"
@@ -53,6 +64,49 @@ func TestSampleWithNoAPIServer(t *testing.T) {
 	g.Expect(run(t, prodCluster, "call GeneratePatches --cluster -", target)).To(exit(0, "changes 0 of 3"))
 	g.Expect(run(t, withProxy("p:1"), "call ValidateTopology --cluster -", target)).To(exit(1, "httpProxy.url must be a URL"))
 	g.Expect(sample.Stop()).To(BeZero())
+}
+
+func TestSampleLogsAndCountsItsCalls(t *testing.T) {
+	g, metricsAddress := NewWithT(t), testenv.FreeAddress(t)
+	sample := start(t, testenv.Build(t, "./test/extension"), "--metrics-addr", metricsAddress, "-v=2")
+	g.Expect(run(t, prodCluster, "call", create, "--cluster -", sample.target())).To(exit(0))
+	g.Expect(run(t, prodCluster, "call", create, "--cluster - --setting maxClustersPerNamespace=many", sample.target())).To(exit(1))
+
+	const keys = `hook="BeforeClusterCreate" handler="before-cluster-create" Cluster="[a-z/]*prod"`
+	g.Eventually(sample.Output, time.Minute).Should(And(
+		MatchRegexp(`"Handled a call" `+keys+` status="Success"`), MatchRegexp(`"Handler returned an error" err="the setting .*" `+keys)))
+	g.Eventually(http.Get, time.Minute).WithArguments("http://" + metricsAddress + "/metrics").Should(HaveHTTPBody(And(
+		ContainSubstring(`hook="BeforeClusterCreate",result="Success",version="v1alpha2"} 1`),
+		ContainSubstring(`hook="BeforeClusterCreate",result="Failure",version="v1alpha2"} 1`))))
+	g.Expect(sample.Stop()).To(BeZero())
+}
+
+func TestSampleSignsACertificateForMoreNames(t *testing.T) {
+	sample := start(t, testenv.Build(t, "./test/extension"), "--self-signed-name", "ext.ns.svc")
+	resolve := "--resolve ext.ns.svc:443:" + strings.TrimPrefix(sample.url, "https://")
+	NewWithT(t).Expect(run(t, "", "discover --url https://ext.ns.svc --ca-file", sample.caFile, resolve)).To(exit(0, "before-cluster-create"))
+}
+
+func TestSampleRejectsBadFlags(t *testing.T) {
+	g, binary := NewWithT(t), testenv.Build(t, "./test/extension")
+	for args, cause := range map[string]string{
+		"":                                      "--cert-dir is required",
+		"--unknown":                             "unknown flag",
+		"--cert-dir d more":                     `unexpected argument "more"`,
+		"--cert-dir d --configmap name":         "is not NAMESPACE/NAME",
+		"--cert-dir d --max-request-memory 100": "must be at least 1 MiB",
+		"--cert-dir d --configmap a/b --kubeconfig missing": "reading the kubeconfig",
+	} {
+		process := testenv.Run(t, exec.Command(binary, strings.Fields(args)...))
+		g.Expect(process.ExitCode()).To(Equal(2), args)
+		g.Expect(process.Output()).To(ContainSubstring(cause))
+	}
+}
+
+func TestSampleImportsOnlyPublicPackages(t *testing.T) {
+	imports := runIn(t, testenv.Root(), "go", "list", "-f", `{{join .Imports " "}}`, "./test/extension")
+	NewWithT(t).Expect(strings.Fields(imports)).To(And(
+		ContainElement(HaveSuffix("exp/runtime/server")), Not(ContainElement(MatchRegexp(`runtime-sdk/(.*/)?(internal|test)(/|$)`)))))
 }
 
 func TestSampleOnAnAPIServer(t *testing.T) {
@@ -80,7 +134,7 @@ func TestSampleOnAnAPIServer(t *testing.T) {
 		g.Expect(with(`BeforeClusterDelete: '{retryAfterSeconds: 5}', other.BeforeClusterCreate: '{retryAfterSeconds: 5}'`)).To(exit(0))
 	})
 
-	t.Run("an unreadable ConfigMap is no pass", func(t *testing.T) {
+	t.Run("an unreadable ConfigMap fails the hook", func(t *testing.T) {
 		user, err := env.AddUser(envtest.User{Name: "nobody"}, nil)
 		NewWithT(t).Expect(err).NotTo(HaveOccurred())
 		kubeconfig, err := user.KubeConfig()

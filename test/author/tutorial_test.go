@@ -15,8 +15,8 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/capi-runtime/runtime-sdk/internal/hookrequest"
-	"github.com/capi-runtime/runtime-sdk/internal/testenv"
+	"github.com/capi-runtime/runtime-sdk/internal/cli/hookrequest"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testenv"
 )
 
 var (

@@ -44,7 +44,7 @@ func expectServed(t *testing.T, pods []*pod, serviceName string, secret map[stri
 	}
 }
 
-// expectCertificatesInUse returns the sample extension's Secret, once both ends use it.
+// expectCertificatesInUse waits until the manager and the sample extension use the extension's Secret, and returns it.
 func (c *cluster) expectCertificatesInUse(t *testing.T, extensions []*pod) map[string][]byte {
 	t.Helper()
 	g := NewWithT(t)
@@ -59,7 +59,7 @@ func (c *cluster) expectCertificatesInUse(t *testing.T, extensions []*pod) map[s
 	return secret
 }
 
-// reissue renews both serving certificates, and then replaces the extension's CA as after a leak.
+// reissue renews both serving certificates, and then replaces the extension's CA, as an operator would after a leak.
 func (c *cluster) reissue(t *testing.T, extensions, managers []*pod) {
 	t.Helper()
 	g := NewWithT(t)

@@ -1,31 +1,24 @@
 package deploy
 
 import (
-	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	. "github.com/onsi/gomega"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
-	"github.com/capi-runtime/runtime-sdk/internal/testenv"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testenv"
 )
 
-// cluster is a real control plane with cert-manager. This test plays its kubelet and kube-proxy.
+// cluster is a real control plane with one real node. Only an isolated test can start one.
 type cluster struct {
 	*testenv.Env
+	*serviceProxy
 	// t owns the processes, so that they outlast the subtest that started them.
-	t      *testing.T
-	images map[string]*image
-	// resolve holds the manager's --resolve flags, which take the place of cluster DNS.
-	resolve []string
-
-	mu   sync.Mutex
-	pods []*pod
-	turn int
+	t *testing.T
 }
 
 var certManager = shared("certmanager", func(binary string) error {
@@ -33,43 +26,45 @@ var certManager = shared("certmanager", func(binary string) error {
 	return err
 })
 
-const egressConfig = `
-apiVersion: apiserver.k8s.io/v1beta1
-kind: EgressSelectorConfiguration
-egressSelections:
-- name: cluster
-  connection:
-    proxyProtocol: HTTPConnect
-    transport:
-      uds: {udsName: %s}
-`
+var certManagerCRDs = shared("certmanager-crds", func(link string) error {
+	dir, err := output(command("go", "-C", "test/deploy", "list", "-m", "-f", "{{.Dir}}", "github.com/cert-manager/cert-manager"))
+	if err != nil {
+		return err
+	}
+	return os.Symlink(filepath.Join(strings.TrimSpace(dir), "deploy", "crds"), link)
+})
 
+// startCluster returns a cluster that has cert-manager and the images of the release.
 func startCluster(t *testing.T, configure ...func(*envtest.Environment)) *cluster {
 	t.Helper()
-	c := &cluster{t: t, images: map[string]*image{}}
-	for _, name := range []string{"runtime-sdk", "test-extension"} {
-		c.images[registry+"/"+name+":"+version] = unpack(t, released(t, name+".oci.tar"))
-	}
-	certManagerBinary := certManager(t)
-	certManagerDir := run(t, command("go", "-C", "test/deploy", "list", "-m", "-f", "{{.Dir}}", "github.com/cert-manager/cert-manager"))
-
-	socket := filepath.Join(t.TempDir(), "s")
-	c.Env = testenv.Start(t, append(configure, func(env *envtest.Environment) {
-		env.CRDDirectoryPaths = []string{filepath.Join(strings.TrimSpace(certManagerDir), "deploy", "crds")}
-		env.ControlPlane.GetAPIServer().Configure().
-			Disable("disable-admission-plugins"). // envtest turns ServiceAccount off
-			Set("egress-selector-config-file", writeFile(t, filepath.Join(t.TempDir(), "egress.yaml"), fmt.Sprintf(egressConfig, socket)))
+	c := startAPIServer(t, append(configure, func(env *envtest.Environment) {
+		env.CRDDirectoryPaths = append(env.CRDDirectoryPaths, certManagerCRDs(t))
 	})...)
-	c.serveClusterIPs(socket)
-
-	testenv.Run(t, command(filepath.Join(filepath.Dir(c.ControlPlane.GetAPIServer().Path), "kube-controller-manager"),
-		"--kubeconfig", c.Kubeconfig, "--secure-port=0", "--leader-elect=false",
-		"--service-account-private-key-file", filepath.Join(c.ControlPlane.GetAPIServer().CertDir, "sa-signer.key"),
-		"--controllers=deployment,replicaset,serviceaccount,serviceaccount-token,root-ca-cert-publisher,clusterrole-aggregation"))
-	issuer := command(certManagerBinary)
+	issuer := command(certManager(t))
 	issuer.Env = append(issuer.Env, "KUBECONFIG="+c.Kubeconfig)
 	testenv.Run(t, issuer)
+	c.startNode()
+	importImage(t, released(t, "runtime-sdk.oci.tar"))
+	importImage(t, released(t, "test-extension.oci.tar"))
 	return c
+}
+
+// startAPIServer returns a cluster that has no controllers and no node yet.
+func startAPIServer(t *testing.T, configure ...func(*envtest.Environment)) *cluster {
+	t.Helper()
+	if !isIsolated() {
+		t.Fatal("A cluster changes the network, so start it inside isolated")
+	}
+	// On loopback, a prefix makes each of its addresses local.
+	for _, prefix := range []string{serviceRange, nodeIP + "/32"} {
+		run(t, command("busybox", "ip", "address", "add", prefix, "dev", "lo"))
+	}
+	return &cluster{t: t, Env: testenv.Start(t, append(configure, func(env *envtest.Environment) {
+		server := env.ControlPlane.GetAPIServer()
+		server.Address, server.Port = apiServerIP, "443"
+		// This turns ServiceAccount back on. No controller would remove the taint of a new node.
+		server.Configure().Set("disable-admission-plugins", "TaintNodesByCondition").Set("service-cluster-ip-range", serviceRange)
+	})...)}
 }
 
 func (c *cluster) kubectl(t *testing.T, stdin string, args ...string) string {
@@ -81,7 +76,7 @@ func (c *cluster) kubectl(t *testing.T, stdin string, args ...string) string {
 	return printed
 }
 
-// apply fails on a warning too, such as Pod Security's.
+// apply also fails on a warning, such as one from Pod Security admission.
 func (c *cluster) apply(t *testing.T, manifest string) {
 	t.Helper()
 	NewWithT(t).Expect(c.kubectl(t, manifest, "apply", "-f", "-")).NotTo(ContainSubstring("Warning"))

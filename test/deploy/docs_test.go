@@ -8,10 +8,11 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/capi-runtime/runtime-sdk/internal/testenv"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testenv"
 )
 
 func TestOperatingGuideNamesEveryFlagAndAlert(t *testing.T) {
+	t.Parallel()
 	g := NewWithT(t)
 	guide := readFile(t, filepath.Join(testenv.Root(), "docs", "operating.md"))
 	flags := regexp.MustCompile(`(?m)^      (--[a-z-]+)`).FindAllStringSubmatch(run(t, command(releasedBinary(t), "manager", "--help")), -1)

@@ -2,41 +2,40 @@ package deploy
 
 import (
 	"crypto/tls"
-	"net"
 	"os"
 	"path/filepath"
 	"testing"
 
 	. "github.com/onsi/gomega"
 
-	"github.com/capi-runtime/runtime-sdk/internal/testenv"
-	"github.com/capi-runtime/runtime-sdk/internal/testpki"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testenv"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testpki"
 )
 
-// TestOtherModels has the deployed manager call the extensions in examples/, through their own ExtensionConfigs.
-func TestOtherModels(t *testing.T) {
-	embedded, external := testenv.Build(t, "./examples/embedded"), testenv.Build(t, "./examples/external")
-	c := startCluster(t, withClusterAPI())
-	c.images["ghcr.io/capi-runtime/runtime-sdk:dev"] = c.images[registry+"/runtime-sdk:"+version]
-	embeddedAddr, externalAddr := testenv.FreeAddress(t), testenv.FreeAddress(t)
-	c.resolve = []string{"--resolve=webhook-service.operator-system.svc:443:" + embeddedAddr, "--resolve=approvals.example.com:9443:" + externalAddr}
-	c.install(t, run(t, command("kubectl", "kustomize", "examples/external/manager")))
+// examples is a directory with the binaries of the example extensions.
+var examples = shared("examples", func(dir string) error {
+	return runAll(buildStatic("examples/embedded", filepath.Join(dir, "embedded")), buildStatic("examples/external", filepath.Join(dir, "external")))
+})
+
+// runExampleExtensions checks that the deployed manager can call the extensions in examples/ through their ExtensionConfigs.
+func (c *cluster) runExampleExtensions(t *testing.T) {
+	const externalAddr = nodeIP + ":9443"
+	embedded, external := filepath.Join(examples(t), "embedded"), filepath.Join(examples(t), "external")
+	c.resolveToNode("webhook-service.operator-system.svc", "approvals.example.com")
+	tagImage(t, managerImage, "ghcr.io/capi-runtime/runtime-sdk:dev")
+	c.apply(t, run(t, command("kubectl", "kustomize", "examples/external/manager")))
+	c.readyPods(t, managerNamespace)
 
 	register := func(t *testing.T, example, name, namespace, secret, certDir string) {
 		c.kubectl(t, "", "create", "secret", "generic", "--namespace", namespace, secret, "--from-file", filepath.Join(certDir, "ca.crt"))
 		c.apply(t, readFile(t, filepath.Join(testenv.Root(), "examples", example, "extensionconfig.yaml")))
 		NewWithT(t).Eventually(c.field("", "extensionconfig/"+name, discovered)).Should(Equal("True"))
-		t.Cleanup(func() {
-			_, err := c.Kubectl(c.t.Context(), "", "delete", "extensionconfig", name)
-			NewWithT(t).Expect(err).NotTo(HaveOccurred())
-		})
+		c.unregisterAtEnd(t, name)
 	}
 
 	t.Run("inside another manager", func(t *testing.T) {
 		certDir := testpki.Dir(t, testpki.Leaf(t, "webhook-service.operator-system.svc"))
-		host, port, err := net.SplitHostPort(embeddedAddr)
-		NewWithT(t).Expect(err).NotTo(HaveOccurred())
-		testenv.Run(t, command(embedded, "--kubeconfig", c.Kubeconfig, "--webhook-host", host, "--webhook-port", port, "--webhook-cert-dir", certDir))
+		testenv.Run(t, command(embedded, "--kubeconfig", c.Kubeconfig, "--webhook-host", nodeIP, "--webhook-port", "443", "--webhook-cert-dir", certDir))
 		c.kubectl(t, "", "create", "namespace", "operator-system")
 		register(t, "embedded", "operator", "operator-system", "webhook-server-cert", certDir)
 

@@ -4,6 +4,7 @@ package deploy
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -18,21 +19,30 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
-	"github.com/capi-runtime/runtime-sdk/internal/testenv"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testenv"
 )
 
 const (
 	version  = "v0.0.1-test"
 	registry = "registry.test/sdk"
 	platform = "linux/" + runtime.GOARCH
+
+	managerImage   = registry + "/runtime-sdk:" + version
+	extensionImage = registry + "/test-extension:" + version
 )
 
-// scratch outlives single tests, for what they share.
+// scratch is a directory for files that several tests share.
 var scratch string
 
 func TestMain(m *testing.M) {
 	SetDefaultEventuallyTimeout(3 * time.Minute)
 	SetDefaultEventuallyPollingInterval(200 * time.Millisecond)
+	_ = flag.Set("test.parallel", "8") // the tests mostly wait, and the command line can still change it
+	if isIsolated() {
+		scratch = os.Getenv(scratchVariable)
+		m.Run()
+		return
+	}
 	var err error
 	if scratch, err = os.MkdirTemp("", "deploy-"); err != nil {
 		panic(err)
@@ -48,7 +58,7 @@ func command(name string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// output returns what cmd printed on stdout. Its error holds all the rest.
+// output returns what cmd printed on stdout. If cmd fails, the error contains stdout and stderr.
 func output(cmd *exec.Cmd) (string, error) {
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
@@ -67,9 +77,34 @@ func run(t *testing.T, cmd *exec.Cmd) string {
 	return stdout
 }
 
-// shared returns a function that has build fill a path in scratch once, and then returns that path.
+// runAll runs commands in order, until one fails.
+func runAll(cmds ...*exec.Cmd) error {
+	for _, cmd := range cmds {
+		if _, err := output(cmd); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// buildStatic builds the main package in dir with the flags of the release, so that both use the same compiled packages.
+func buildStatic(dir, binary string) *exec.Cmd {
+	cmd := command("go", "-C", dir, "build", "-trimpath", "-ldflags=-s -w", "-o", binary, ".")
+	cmd.Env = append(cmd.Env, "CGO_ENABLED=0")
+	return cmd
+}
+
+// shared returns a function that returns a path in scratch. Its first call runs build to create what is at that path.
 func shared(name string, build func(path string) error) func(*testing.T) string {
-	once := sync.OnceValue(func() error { return build(filepath.Join(scratch, name)) })
+	once := sync.OnceValue(func() error {
+		if !isIsolated() {
+			return build(filepath.Join(scratch, name))
+		}
+		if _, err := os.Stat(filepath.Join(scratch, name)); err != nil {
+			return fmt.Errorf("pass %s to isolated, which builds it: %w", name, err)
+		}
+		return nil
+	})
 	return func(t *testing.T) string {
 		t.Helper()
 		if err := once(); err != nil {
@@ -83,7 +118,7 @@ func makeInto(dist, target string) *exec.Cmd {
 	return command("make", target, "VERSION="+version, "REGISTRY="+registry, "PLATFORMS="+platform, "DIST="+dist)
 }
 
-// release is the folder of a release for this platform: `make release` without its writing of baselines.
+// release is the directory of a release for this platform: what `make release` builds, without updating the baselines.
 var release = shared("release", func(dir string) error {
 	_, err := output(makeInto(dir, "release-files"))
 	return err
@@ -108,7 +143,7 @@ func readFile(t *testing.T, path string) string {
 	return string(content)
 }
 
-// writeFile also makes the folders. The file is executable, in case it is a script.
+// writeFile also makes the directories. The file is executable, in case it is a script.
 func writeFile(t *testing.T, path, content string) string {
 	t.Helper()
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o755)); err != nil {

@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/base64"
 	"fmt"
 	"io"
@@ -26,20 +27,22 @@ import (
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
 	hooksv1 "github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha1"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/server"
-	"github.com/capi-runtime/runtime-sdk/internal/testhooks"
-	testhooksv1 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v1"
-	"github.com/capi-runtime/runtime-sdk/internal/testpki"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testhooks"
+	testhooksv1 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v1"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testpki"
 )
 
-// provokeEveryMetric brings about each state that an alert or a panel is there for, and scrapes the manager.
-func (c *cluster) provokeEveryMetric(t *testing.T) {
+// triggerEveryMetric causes each state that an alert or a panel shows, and scrapes the manager.
+func (c *cluster) triggerEveryMetric(t *testing.T) {
 	t.Helper()
 	g := NewWithT(t)
 	faulty, err := server.New(server.Options{Catalog: testhooks.Catalog()})
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(server.Handle(faulty, "down", hooksv1.BeforeClusterCreate, pass, server.HandlerOptions{FailurePolicy: hooks.FailurePolicyIgnore})).To(Succeed())
 	g.Expect(server.Handle(faulty, "old", testhooksv1.BeforeBackup, pass, server.HandlerOptions{})).To(Succeed())
-	leaf := testpki.Leaf(t)
+	const host = "faulty.example.com"
+	c.resolveToNode(host)
+	leaf := testpki.Leaf(t, host)
 	endpoint := testpki.Serve(t, leaf, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasSuffix(r.URL.Path, "/down") {
 			w.WriteHeader(http.StatusInternalServerError)
@@ -47,14 +50,21 @@ func (c *cluster) provokeEveryMetric(t *testing.T) {
 		}
 		faulty.ServeHTTP(w, r)
 	}))
+	onNode, err := forward(nodeIP+":0", func() []string { return []string{endpoint.Listener.Addr().String()} })
+	g.Expect(err).NotTo(HaveOccurred())
+	defer onNode.Close()
 	c.apply(t, fmt.Sprintf(`apiVersion: runtime.cluster.x-k8s.io/v1beta2
 kind: ExtensionConfig
 metadata: {name: faulty, labels: {test: faulty}}
-spec: {clientConfig: {url: %q, caBundle: %s}}`, endpoint.URL, base64.StdEncoding.EncodeToString(leaf.CA)))
+spec: {clientConfig: {url: %q, caBundle: %s}}`, "https://"+strings.Replace(onNode.Addr().String(), nodeIP, host, 1), base64.StdEncoding.EncodeToString(leaf.CA)))
 	c.holdAtCreate(t, "measured")
 
 	scrape, deprecations := c.scraper(t), c.followWithDeprecatedHook(t)
 	expectQueriedSeries(t, func() (string, error) {
+		// An edit causes a call. Backoff refuses one that comes right after the last has failed.
+		for range 3 {
+			c.kubectl(t, "", "annotate", "--namespace", workloads, "cluster/measured", "--overwrite", "example.com/edit="+rand.Text())
+		}
 		exposition, err := scrape()
 		return exposition + deprecations(), err
 	})
@@ -63,8 +73,8 @@ spec: {clientConfig: {url: %q, caBundle: %s}}`, endpoint.URL, base64.StdEncoding
 
 func pass[Request, Response any](context.Context, Request, Response) error { return nil }
 
-// followWithDeprecatedHook returns that one metric from a second discovery, whose catalog has a deprecated hook.
-// The manager's has none, so it has no such series to export.
+// followWithDeprecatedHook returns the metric for deprecated handlers from a second discovery controller.
+// The manager cannot export that series, because its catalog has no deprecated hook.
 func (c *cluster) followWithDeprecatedHook(t *testing.T) func() string {
 	t.Helper()
 	g := NewWithT(t)
@@ -105,10 +115,12 @@ func expectQueriedSeries(t *testing.T, scrape func() (string, error)) {
 		for _, query := range queries {
 			g.Expect(query).To(MatchRegexp(metricName.String()))
 			for _, name := range metricName.FindAllString(query, -1) {
-				series := regexp.MustCompile(`(?m)^` + name + `\{.*`).FindString(exposition)
+				series := regexp.MustCompile(`(?m)^` + name + `[{ ].*`).FindString(exposition)
 				g.Expect(series).NotTo(BeEmpty(), "%s is not exported", name)
-				for label := range strings.SplitSeq(grouping.FindStringSubmatch(query)[1], ", ") {
-					g.Expect(series).To(MatchRegexp(`[{,]%s="`, label))
+				for _, by := range grouping.FindAllStringSubmatch(query, -1) {
+					for label := range strings.SplitSeq(by[1], ", ") {
+						g.Expect(series).To(MatchRegexp(`[{,]%s="`, label))
+					}
 				}
 			}
 		}

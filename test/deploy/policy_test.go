@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"fmt"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -25,7 +26,9 @@ func (c *cluster) expectRestricted(t *testing.T, namespace string) {
 	g.Eventually(c.field(namespace, "deployment/violating", ".status.conditions[*].message")).Should(ContainSubstring(`violates PodSecurity "restricted`))
 	c.kubectl(t, "", "delete", "deployment", "violating", "--namespace", namespace)
 
-	for _, p := range c.podsOf(t, namespace) {
+	for _, p := range c.readyPods(t, namespace) {
+		p.expectUnprivileged(t)
+		g.Expect(readFile(t, fmt.Sprintf("/proc/%d/status", p.pid(t)))).To(And(MatchRegexp(`Seccomp:\s+2\n`), MatchRegexp(`NoNewPrivs:\s+1\n`)))
 		g.Expect(p.Spec.TopologySpreadConstraints).To(ConsistOf(HaveField("LabelSelector", selects(p.Labels))))
 		g.Expect(p.Spec.Containers).To(HaveEach(And(
 			HaveField("SecurityContext.ReadOnlyRootFilesystem", HaveValue(BeTrue())),
@@ -37,11 +40,11 @@ func (c *cluster) expectRestricted(t *testing.T, namespace string) {
 	}
 }
 
-// expectReachableFromManager reads the NetworkPolicy, which nothing here enforces.
+// expectReachableFromManager inspects the NetworkPolicy, because this cluster has a network plugin that does not enforce it.
 func (c *cluster) expectReachableFromManager(t *testing.T, namespace string) {
 	t.Helper()
 	g := NewWithT(t)
-	policies, p := &networkingv1.NetworkPolicyList{}, c.podsOf(t, namespace)[0]
+	policies, p := &networkingv1.NetworkPolicyList{}, c.readyPods(t, namespace)[0]
 	g.Expect(c.Client.List(t.Context(), policies, client.InNamespace(namespace))).To(Succeed())
 	g.Expect(policies.Items).To(HaveLen(1))
 	policy := policies.Items[0].Spec
@@ -83,6 +86,6 @@ func (c *cluster) expectLimitedAccounts(t *testing.T) {
 func expectNothingForbidden(t *testing.T, pods []*pod) {
 	t.Helper()
 	for _, p := range pods {
-		NewWithT(t).Expect(p.Output()).NotTo(ContainSubstring("forbidden"))
+		NewWithT(t).Expect(p.logs()).To(And(Not(BeEmpty()), Not(ContainSubstring("forbidden"))))
 	}
 }

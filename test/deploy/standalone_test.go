@@ -10,7 +10,6 @@ import (
 
 	. "github.com/onsi/gomega"
 	coordinationv1 "k8s.io/api/coordination/v1"
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -29,14 +28,27 @@ func runSteps(t *testing.T, steps ...step) {
 	}
 }
 
-// TestStandalone runs the released manifests and images in a cluster without stock Cluster API.
-func TestStandalone(t *testing.T) {
+// TestStandalone runs the released manifests and images in a cluster without upstream Cluster API.
+func TestStandalone(t *testing.T) { isolated(t, testStandalone, builtProject, examples) }
+
+func testStandalone(t *testing.T) {
 	c := startCluster(t, withClusterAPI())
-	extension := readFile(t, released(t, "test-extension.yaml"))
-	c.resolve = []string{"--resolve=" + c.expose(t, find[corev1.Service](t, extension, "Service"))}
-	managers := c.install(t, readFile(t, released(t, "runtime-sdk-standalone.yaml")))
-	c.apply(t, extension)
-	extensions := c.runPods(t, extensionNamespace)
+	c.install(t, readFile(t, released(t, "runtime-sdk-standalone.yaml")))
+	// Each of these can also run alone.
+	runSteps(t,
+		step{"the image has only what it needs", expectMinimalImage},
+		step{"the images run as non-root on a read-only root", c.expectImagesRunAsNonRoot},
+		step{"sample extension", c.runSampleExtension},
+		step{"policy extension", c.runPolicyExtension},
+		step{"new project", c.runNewProject},
+		step{"examples", c.runExampleExtensions},
+	)
+}
+
+func (c *cluster) runSampleExtension(t *testing.T) {
+	c.apply(t, readFile(t, released(t, "test-extension.yaml")))
+	c.unregisterAtEnd(t, "test-extension")
+	managers, extensions := c.readyPods(t, managerNamespace), c.readyPods(t, extensionNamespace)
 
 	runSteps(t,
 		step{"Pods are admitted as restricted, and a violating Deployment gets none", func(t *testing.T) {
@@ -52,14 +64,14 @@ func TestStandalone(t *testing.T) {
 			c.walkLifecycle(t, "one")
 			expectNothingForbidden(t, managers)
 		}},
-		step{"a reissue recovers unaided", func(t *testing.T) { c.reissue(t, extensions, managers) }},
-		step{"every metric that is queried is exported", func(t *testing.T) { c.provokeEveryMetric(t) }},
+		step{"a reissue recovers automatically", func(t *testing.T) { c.reissue(t, extensions, managers) }},
+		step{"every metric that is queried is exported", func(t *testing.T) { c.triggerEveryMetric(t) }},
 		step{"a replica of the extension drains", func(t *testing.T) {
 			g, leaving := NewWithT(t), extensions[0]
 			spec := leaving.Spec.Containers[0]
-			leaving.signal(t, syscall.SIGTERM)
+			c.deletePod(t, leaving)
 			g.Eventually(leaving.probe).WithArguments(spec.ReadinessProbe).WithPolling(10 * time.Millisecond).Should(Equal(http.StatusServiceUnavailable))
-			g.Expect(leaving.ExitCode()).To(BeZero())
+			c.expectExitZero(t, leaving)
 			c.holdAtCreate(t, "drained")
 		}},
 		step{"the leader's death costs one lease", func(t *testing.T) { c.killLeader(t, managers) }},
@@ -78,10 +90,9 @@ func (c *cluster) killLeader(t *testing.T, managers []*pod) {
 	}
 	c.holdAtCreate(t, "orphan")
 	held := lease()
-	leader := slices.IndexFunc(managers, func(p *pod) bool { return strings.Contains(p.Output(), "uccessfully acquired lease") })
+	leader := slices.IndexFunc(managers, func(p *pod) bool { return strings.HasPrefix(*held.HolderIdentity, p.Name) })
 	g.Expect(leader).NotTo(Equal(-1))
-	managers[leader].signal(t, syscall.SIGKILL)
-	managers[leader].ExitCode()
+	managers[leader].stop(t, syscall.SIGKILL)
 	died := time.Now()
 
 	// The other replica admits and holds at once, with no lease.
@@ -95,6 +106,6 @@ func (c *cluster) killLeader(t *testing.T, managers []*pod) {
 	g.Expect(*taken.LeaseTransitions).To(Equal(*held.LeaseTransitions + 1))
 	period, cost := time.Duration(*held.LeaseDurationSeconds)*time.Second, taken.AcquireTime.Sub(died)
 	t.Logf("The lease lasts %s, and changed hands %s after the leader died", period, cost.Round(100*time.Millisecond))
-	// A candidate looks every 2 s to 4.4 s: once to see the last renewal, and once to see that it ran out.
+	// A candidate checks the lease every 2 s to 4.4 s. It needs one check to see the last renewal and one to see that the lease has expired.
 	g.Expect(cost).To(BeNumerically("<", period+2*4400*time.Millisecond+2*time.Second))
 }

@@ -10,10 +10,10 @@ import (
 	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 
-	"github.com/capi-runtime/runtime-sdk/internal/testenv"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testenv"
 )
 
-// tiltKubeconfig names a kind cluster that is not there: evaluating must not need one.
+// tiltKubeconfig names a kind cluster that does not exist, because evaluating the Tiltfile must not need one.
 const tiltKubeconfig = `
 apiVersion: v1
 kind: Config
@@ -22,7 +22,7 @@ contexts: [{name: kind-test, context: {cluster: kind-test}}]
 clusters: [{name: kind-test, cluster: {server: "https://127.0.0.1:1"}}]
 `
 
-// tiltUser is somebody with a home folder, in which the external add-on is checked out.
+// tiltUser is a user with a home directory, in which the external add-on is checked out.
 type tiltUser struct{ home string }
 
 func newTiltUser(t *testing.T) tiltUser {
@@ -93,7 +93,7 @@ func (u tiltUser) evaluate(t *testing.T, settings string) map[string]tiltResourc
 	return resources
 }
 
-func TestTiltfileRunsTheBuiltInAddonBesideStock(t *testing.T) {
+func TestTiltfileRunsTheBuiltInAddonBesideUpstream(t *testing.T) {
 	g := NewWithT(t)
 	resources := newTiltUser(t).evaluate(t, readFile(t, "testdata/tilt/built-in.yaml"))
 	g.Expect(resources).To(HaveLen(6), "nothing is left uncategorized")
@@ -106,7 +106,7 @@ func TestTiltfileRunsTheBuiltInAddonBesideStock(t *testing.T) {
 	controller := resources["capi_controller"]
 	g.Expect(controller.ResourceDependencies).To(ConsistOf("cert-manager", "providers", "capi_controller_binary"))
 	g.Expect(controller.DeployTarget.YAML).To(ContainSubstring("RuntimeSDK=true"))
-	g.Expect(controller.DeployTarget.YAML).NotTo(ContainSubstring("kind: CustomResourceDefinition"), "stock owns the CRD")
+	g.Expect(controller.DeployTarget.YAML).NotTo(ContainSubstring("kind: CustomResourceDefinition"), "upstream owns the CRD")
 
 	extension := resources["test-extension"]
 	g.Expect(extension.ResourceDependencies).To(ConsistOf("capi_controller", "test-extension_binary"))

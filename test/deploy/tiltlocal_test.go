@@ -9,10 +9,11 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/capi-runtime/runtime-sdk/internal/testenv"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testenv"
 )
 
 func TestTiltLocalMode(t *testing.T) {
+	t.Parallel()
 	user, workDir, project := newTiltUser(t), t.TempDir(), newProject(t)
 	_, port, err := net.SplitHostPort(testenv.FreeAddress(t))
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
@@ -20,7 +21,7 @@ func TestTiltLocalMode(t *testing.T) {
 		return fmt.Sprintf("{mode: local, work_dir: %s, local_port: %s, addon_repos: [%s], enable_addons: [%s]}", workDir, port, project, addon)
 	}
 	expectNothingLeft := func(g Gomega) {
-		// Each of them has the folder among its arguments, but for the API server, which the sandbox stops before etcd.
+		// Every process has the directory in its arguments, except the API server, which the sandbox stops before etcd.
 		g.Eventually(func() (string, error) { return output(command("ps", "-eww", "-o", "args")) }).ShouldNot(ContainSubstring(workDir))
 	}
 

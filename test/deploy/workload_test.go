@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
-	"github.com/capi-runtime/runtime-sdk/internal/manifests"
-	"github.com/capi-runtime/runtime-sdk/internal/testenv"
+	"github.com/capi-runtime/runtime-sdk/internal/sandbox/manifests"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testenv"
 )
 
 const (
@@ -46,20 +46,37 @@ func schemalessCRD(group, kind, plural string) *apiextensionsv1.CustomResourceDe
 	}
 }
 
-// install applies the manager's manifest, runs its Pods, and opts the workloads in once its webhooks answer.
 func (c *cluster) install(t *testing.T, manifest string) []*pod {
 	t.Helper()
 	c.apply(t, manifest)
-	pods := c.runPods(t, managerNamespace)
-	c.kubectl(t, "", "create", "namespace", workloads)
-	c.kubectl(t, "", "label", "namespace", workloads, "sdk.runtime.cluster.x-k8s.io/lifecycle-hooks=enabled")
+	return c.awaitManager(t)
+}
+
+// awaitManager waits for the manager's Pods and webhooks, and opts the workloads in.
+func (c *cluster) awaitManager(t *testing.T) []*pod {
+	t.Helper()
+	pods := c.readyPods(t, managerNamespace)
+	c.optIn(t)
+	return pods
+}
+
+// optIn labels the namespace of the workloads, and waits until the webhooks answer.
+func (c *cluster) optIn(t *testing.T) {
+	t.Helper()
+	c.apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: "+workloads+", labels: {"+optInLabel+": enabled}}}")
 	g := NewWithT(t)
 	g.Eventually(func() (string, error) {
 		return c.Kubectl(t.Context(), workloadManifest("probe"), "create", "--dry-run=server", "-f", "-", "-o", "jsonpath={.spec.paused}")
 	}).Should(Equal("true"))
 	g.Eventually(c.Kubectl).WithArguments(t.Context(), "", "get", "validatingwebhookconfigurations", "-o",
 		`go-template={{range .items}}{{range .webhooks}}{{if not .clientConfig.caBundle}}{{.name}}{{end}}{{end}}{{end}}`).Should(BeEmpty())
-	return pods
+}
+
+// unregisterAtEnd deletes an ExtensionConfig when the test ends, so that it holds no Cluster of the next one.
+func (c *cluster) unregisterAtEnd(t *testing.T, name string) {
+	t.Cleanup(func() {
+		NewWithT(t).Expect(c.Kubectl(c.t.Context(), "", "delete", "extensionconfig", name)).To(HaveSuffix("deleted"))
+	})
 }
 
 func workloadManifest(name string) string {
@@ -95,7 +112,7 @@ func (c *cluster) expectUnpaused(t *testing.T, name string) {
 	NewWithT(t).Eventually(c.field(workloads, "cluster/"+name, ".spec.paused")).Should(BeElementOf("", "false"))
 }
 
-// holdAtCreate creates a Cluster, and waits until the webhook, the controller and the sample extension have each done their part.
+// holdAtCreate creates a Cluster, and waits until it is paused and the sample extension has blocked it.
 func (c *cluster) holdAtCreate(t *testing.T, name string) {
 	t.Helper()
 	c.answer(t, name, "BeforeClusterCreate")
@@ -104,7 +121,7 @@ func (c *cluster) holdAtCreate(t *testing.T, name string) {
 	c.expectHeld(t, name, "held at BeforeClusterCreate")
 }
 
-// walkLifecycle takes a Cluster through every hold, and so the manager through every permission that it needs.
+// walkLifecycle takes a Cluster through every hold, which makes the manager use every permission that it needs.
 func (c *cluster) walkLifecycle(t *testing.T, name string) {
 	t.Helper()
 	g := NewWithT(t)

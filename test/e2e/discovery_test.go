@@ -12,9 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	runtimev1 "github.com/capi-runtime/runtime-sdk/api/v1beta2"
-	"github.com/capi-runtime/runtime-sdk/internal/testenv"
-	"github.com/capi-runtime/runtime-sdk/internal/testpki"
-	"github.com/capi-runtime/runtime-sdk/test/e2e/harness"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/harness"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testenv"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testpki"
 )
 
 func caSecret(n *harness.Tenant, ca []byte) *corev1.Secret {
@@ -34,7 +34,7 @@ func (s suite) testRediscovery(t *testing.T) {
 	n.Expect(n.ConfigCondition(config, runtimev1.HooksSupportedCondition)()).To(Equal("True HooksSupported"))
 
 	mock.Offer(harness.Offer("gate", "beforeClusterCreate"), harness.Offer("odd", "BeforeLunch"))
-	n.Eventually(n.ConfigCondition(config, runtimev1.HooksSupportedCondition), rediscoveryPeriod+3*time.Second).
+	n.Eventually(n.ConfigCondition(config, runtimev1.HooksSupportedCondition)).
 		Should(Equal("False UnsupportedHooks: handler odd: unknown hook hooks.runtime.cluster.x-k8s.io/v1alpha1 BeforeLunch"))
 	n.Expect(config.Generation).To(BeEquivalentTo(1))
 	n.Expect(n.ConfigCondition(config, runtimev1.DiscoveredCondition)()).To(HavePrefix("True"))
@@ -94,7 +94,7 @@ func (s suite) testDiscoveryFailures(t *testing.T) {
 
 	mock.Offer(gate, gate, harness.Offer("slow", "BeforeClusterDelete", `"timeoutSeconds":60`), harness.Offer("typo", "hook.runtime.cluster.x-k8s.io/v1alpha1/generatePatches"))
 	n.Eventually(discovered).Should(And(
-		HavePrefix("False InvalidAnswer"), ContainSubstring("more than once"), ContainSubstring("timeoutSeconds 60"), ContainSubstring("spelt hooks.runtime.cluster.x-k8s.io"),
+		HavePrefix("False InvalidAnswer"), ContainSubstring("more than once"), ContainSubstring("timeoutSeconds 60"), ContainSubstring("spelled hooks.runtime.cluster.x-k8s.io"),
 	))
 	for answer, want := range map[string]string{
 		`{"status":"Failure","message":"no licence\u001b[2J"}`: `False ExtensionFailed: ` + config.Name + ` failed: no licence\x1b[2J`,
@@ -123,7 +123,7 @@ func (s suite) testNeverDiscovered(t *testing.T) {
 		cluster.Labels = config.Spec.ObjectSelector.MatchLabels
 		n.Create(cluster)
 	}
-	held := And(HavePrefix("paused False ExtensionNotDiscovered"), ContainSubstring("ExtensionConfig "+config.Name+" was never discovered"))
+	held := And(HavePrefix("paused False ExtensionNotDiscovered"), ContainSubstring("ExtensionConfig "+config.Name+" has not been discovered yet"))
 	createProd(n, "selected")
 	createProd(neighbour, "elsewhere")
 	n.CreateCluster("unlabelled")
@@ -135,7 +135,7 @@ func (s suite) testNeverDiscovered(t *testing.T) {
 	for next, annotation := range map[string]string{"after-optional": runtimev1.OptionalAnnotation, "after-paused": "cluster.x-k8s.io/paused"} {
 		n.Patch(config, fmt.Sprintf(`{"metadata":{"annotations":{%q:"true"}}}`, annotation))
 		n.Eventually(n.Hooks(previous)).Should(HavePrefix("running True"))
-		// The new generation shows when the manager has seen the annotation go.
+		// The new generation shows that the manager has seen the annotation removed.
 		n.Patch(config, fmt.Sprintf(`{"metadata":{"annotations":null},"spec":{"settings":{"round":%q}}}`, next))
 		n.Eventually(func() ([]metav1.Condition, error) {
 			_, err := n.ConfigCondition(config, runtimev1.DiscoveredCondition)()
@@ -167,7 +167,7 @@ func (s suite) testPaused(t *testing.T) {
 	n.Patch(config, `{"metadata":{"annotations":null}}`)
 	n.Eventually(n.ConfigCondition(config, runtimev1.DiscoveredCondition)).Should(HaveSuffix("Handlers found: 0"))
 
-	// Having no handlers is knowledge too, and outlasts the extension.
+	// An empty list of handlers counts as discovered, even after the extension goes down.
 	mock.Stop()
 	n.Eventually(n.ConfigCondition(config, runtimev1.DiscoveredCondition)).Should(HavePrefix("False"))
 	n.CreateCluster("later")
@@ -212,5 +212,5 @@ func (s suite) testServiceWithMutualTLS(t *testing.T) {
 	for _, h := range config.Status.Handlers {
 		served[h.RequestHook.Hook] = true
 	}
-	n.Expect(served).To(HaveLen(16), "the sample serves every hook")
+	n.Expect(served).To(HaveLen(20), "the sample serves every hook")
 }

@@ -3,7 +3,6 @@ package e2e
 import (
 	"context"
 	"os/exec"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -24,12 +23,12 @@ import (
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/discovery"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
 	hooksv1 "github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha1"
-	"github.com/capi-runtime/runtime-sdk/internal/configwebhook"
-	"github.com/capi-runtime/runtime-sdk/internal/manifests"
-	"github.com/capi-runtime/runtime-sdk/internal/testenv"
-	"github.com/capi-runtime/runtime-sdk/internal/testhooks"
-	testv2 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v2"
-	"github.com/capi-runtime/runtime-sdk/test/e2e/harness"
+	"github.com/capi-runtime/runtime-sdk/internal/manager/configwebhook"
+	"github.com/capi-runtime/runtime-sdk/internal/sandbox/manifests"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/harness"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testenv"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testhooks"
+	testv2 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v2"
 )
 
 // library is a user's own manager with discovery in it, for the ExtensionConfigs of one tenant.
@@ -43,7 +42,7 @@ type library struct {
 
 func newLibrary(t *testing.T, env *testenv.Env) *library {
 	l := &library{Tenant: harness.NewTenant(t, env), t: t, metrics: prometheus.NewRegistry()}
-	// Another Go type under our kind, as stock's is in a provider's scheme.
+	// A provider's scheme has upstream Cluster API's Go type under the same kind. Any other type stands in for it here.
 	scheme := runtime.NewScheme()
 	scheme.AddKnownTypeWithName(runtimev1.GroupVersion.WithKind("ExtensionConfig"), &corev1.ConfigMap{})
 	var err error
@@ -89,7 +88,8 @@ func TestLibrary(t *testing.T) {
 		"Follow mode":              testFollow,
 		"deprecated hooks":         testDeprecation,
 		"an invalid stored config": testInvalidConfig,
-		"a module of its own":      testSeparateModule,
+		"the documented RBAC":      testDocumentedRBAC,
+		"the example controller":   testExampleController,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -105,7 +105,7 @@ func testFollow(t *testing.T, env *testenv.Env) {
 	mock.Stop()
 	config := l.config(mock)
 	l.Create(config)
-	store := func(names ...string) { // as stock does, with its own hooks only
+	store := func(names ...string) { // upstream stores only the handlers of its own hooks
 		config.Status.Handlers = nil
 		for _, name := range names {
 			config.Status.Handlers = append(config.Status.Handlers, runtimev1.ExtensionHandler{
@@ -140,7 +140,7 @@ func testFollow(t *testing.T, env *testenv.Env) {
 }
 
 func testDeprecation(t *testing.T, env *testenv.Env) {
-	const notice = "handler backup: test.example.com/v1 BeforeBackup is deprecated since v1.4.0: use v2; it may be removed from v1.7 and 2027-03-01 on"
+	const notice = "handler backup: test.example.com/v1 BeforeBackup is deprecated since v1.4.0: use v2; it may be removed in v1.7 or later, but not before 2027-03-01"
 	l := newLibrary(t, env)
 	l.start(discovery.Own)
 	mock := harness.NewMock(t, harness.Offer("backup", "test.example.com/v1/BeforeBackup"))
@@ -162,7 +162,7 @@ func testDeprecation(t *testing.T, env *testenv.Env) {
 	l.Eventually(series).Should(BeZero())
 }
 
-// Without our webhook, a selector that only Go can fault gets stored. It must not select nothing.
+// Without our webhook, the API server stores an invalid selector that the schema cannot detect. It must not be read as selecting nothing.
 func testInvalidConfig(t *testing.T, env *testenv.Env) {
 	l := newLibrary(t, env)
 	config := l.config(harness.NewMock(t, gate))
@@ -171,7 +171,7 @@ func testInvalidConfig(t *testing.T, env *testenv.Env) {
 	l.start(discovery.Own)
 	discovered := l.ConfigCondition(config, runtimev1.DiscoveredCondition)
 	l.Eventually(discovered).Should(And(HavePrefix("False InvalidConfig"), ContainSubstring("objectSelector")))
-	l.Eventually(l.failure(hooksv1.BeforeClusterCreate)).Should(MatchError(ContainSubstring(config.Name + " was never discovered")))
+	l.Eventually(l.failure(hooksv1.BeforeClusterCreate)).Should(MatchError(ContainSubstring(config.Name + " has not been discovered yet")))
 
 	l.Patch(config, `{"spec":{"objectSelector":null}}`)
 	l.Eventually(l.handlers(hooksv1.BeforeClusterCreate)).Should(HaveLen(1))
@@ -181,10 +181,9 @@ func testInvalidConfig(t *testing.T, env *testenv.Env) {
 	l.Expect(l.handlers(hooksv1.BeforeClusterCreate)()).To(HaveLen(1), "a rejected update keeps the old entry")
 }
 
-func testSeparateModule(t *testing.T, env *testenv.Env) {
+func testExampleController(t *testing.T, env *testenv.Env) {
 	n := harness.NewTenant(t, env)
-	binary := filepath.Join(t.TempDir(), "controller")
-	run(t, filepath.Join(testenv.Root(), "examples", "controller"), nil, "go", "build", "-o", binary, ".")
+	binary := testenv.Build(t, "./examples/controller")
 
 	mock := harness.NewMock(t, gate)
 	mock.Answer("gate", harness.Block(1, "no quota"))

@@ -11,9 +11,10 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	runtimev1 "github.com/capi-runtime/runtime-sdk/api/v1beta2"
 	hooksv1 "github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha2"
-	"github.com/capi-runtime/runtime-sdk/internal/lifecycle/objects"
-	"github.com/capi-runtime/runtime-sdk/test/e2e/harness"
+	"github.com/capi-runtime/runtime-sdk/internal/manager/lifecycle/objects"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/harness"
 )
 
 var lifecycleOffers = []string{gate, harness.Offer("up", "AfterControlPlaneInitialized"), harness.Offer("bye", "BeforeClusterDelete")}
@@ -58,7 +59,7 @@ func (s suite) testLifecycle(t *testing.T) {
 	n.Delete(cluster)
 	n.Eventually(n.Hooks("c")).Should(ContainSubstring("BeforeClusterDelete is waiting: bye." + config.Name + " blocks: backing up"))
 	n.Patch(cluster, `{"metadata":{"finalizers":null}}`)
-	n.Expect(cluster.Finalizers).To(ConsistOf(objects.Finalizer), "not even an admin's edit gets past the hook")
+	n.Expect(cluster.Finalizers).To(ConsistOf(runtimev1.LifecycleHooksFinalizer, runtimev1.AfterClusterDeleteFinalizer), "not even an admin's edit gets past the hook")
 	mock.Answer("bye", harness.Pass)
 	n.Eventually(n.Hooks("c")).Should(Equal("gone"))
 
@@ -97,7 +98,7 @@ func (s suite) testReasonsAndWarnings(t *testing.T) {
 	}
 	n.Expect(ids).To(And(HaveLen(1), Not(HaveKey(""))), "every retry has the same operationID")
 
-	n.Kubectl("", "annotate", "cluster", "c", objects.SkipAnnotation+"=beforeclustercreate")
+	n.Kubectl("", "annotate", "cluster", "c", runtimev1.SkipHookAnnotation+"=beforeclustercreate")
 	n.Eventually(n.Hooks("c")).Should(HavePrefix("running True HookSkipped"))
 	n.Eventually(n.Events(cluster)).Should(ContainElement(HavePrefix("Warning HookSkipped")))
 	n.Expect(s.manager.Metrics()).NotTo(ContainSubstring(`handler="a-quota.` + config.Name))
@@ -173,7 +174,7 @@ func (s suite) testOptIn(t *testing.T) {
 	n.Expect(old.Finalizers).To(BeEmpty())
 
 	n.OptIn()
-	n.Eventually(n.Cluster("old")).Should(HaveField("Finalizers", ConsistOf(objects.Finalizer)))
+	n.Eventually(n.Cluster("old")).Should(HaveField("Finalizers", ConsistOf(runtimev1.LifecycleHooksFinalizer, runtimev1.AfterClusterDeleteFinalizer)))
 	s.initialize(t, old)
 	n.Expect(n.Hooks("old")()).To(Equal("running none"))
 	n.Delete(old)
@@ -183,7 +184,7 @@ func (s suite) testOptIn(t *testing.T) {
 
 	held := n.CreateCluster("held")
 	n.Eventually(n.Hooks("held")).Should(HavePrefix("paused False"))
-	n.Kubectl("", "label", "namespace", n.Namespace, objects.OptInLabel+"-")
+	n.Kubectl("", "label", "namespace", n.Namespace, runtimev1.LifecycleHooksLabel+"-")
 	n.Eventually(n.Hooks("held")).Should(Equal("running none"))
 	n.Expect(n.Cluster("held")()).To(And(HaveField("Finalizers", BeEmpty()), HaveField("Annotations", BeEmpty())))
 	n.Eventually(n.Events(held)).Should(ContainElement(HavePrefix("Warning HoldReleased")))
@@ -210,8 +211,11 @@ func (s suite) testRefusedCluster(t *testing.T) {
 	n.Create(cluster)
 	n.Eventually(n.Hooks("c")).Should(HavePrefix("paused False HookFailed"))
 
+	mock.Answer("bye", harness.Block(1, "removing the network"))
 	n.Delete(cluster)
+	n.Eventually(n.Hooks("c")).Should(HavePrefix("paused False HookBlocked: BeforeClusterDelete"))
+	n.Expect(n.Cluster("c")()).To(HaveField("Finalizers", HaveLen(4)))
+	mock.Answer("bye", harness.Pass)
 	n.Eventually(n.Cluster("c")).Should(HaveField("Finalizers", ConsistOf("example.com/someone-else")))
 	n.Expect(n.Hooks("c")()).To(HavePrefix("paused"))
-	n.Expect(mock.Calls("bye")).To(BeEmpty())
 }

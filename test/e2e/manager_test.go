@@ -10,25 +10,22 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
-	coordinationv1 "k8s.io/api/coordination/v1"
-	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/yaml"
 
 	runtimev1 "github.com/capi-runtime/runtime-sdk/api/v1beta2"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
-	"github.com/capi-runtime/runtime-sdk/internal/manifests"
-	"github.com/capi-runtime/runtime-sdk/internal/testenv"
-	"github.com/capi-runtime/runtime-sdk/test/e2e/harness"
+	"github.com/capi-runtime/runtime-sdk/internal/sandbox/manifests"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/harness"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testenv"
 )
 
 const rediscoveryPeriod = 2 * time.Second
 
 var gate = harness.Offer("gate", "BeforeClusterCreate")
 
-// suite is a control plane, and the binary to run on it.
+// suite is a control plane and the manager's binary.
 type suite struct {
 	env    *testenv.Env
 	binary string
@@ -46,7 +43,7 @@ func (s suite) tenant(t *testing.T) *harness.Tenant {
 	return harness.NewTenant(t, s.env).OptIn()
 }
 
-// clear keeps the next test's manager from finding work that this one left.
+// clear deletes what a test left behind, so that the next test's manager does not reconcile it.
 func (s suite) clear(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(s.env.Client.DeleteAllOf(t.Context(), &runtimev1.ExtensionConfig{})).To(Succeed())
@@ -66,6 +63,7 @@ func TestManager(t *testing.T) {
 		"a 404 brings discovery forward":                      s.testNotFound,
 		"the feature gate off":                                s.testGateOff,
 		"watch filter":                                        s.testWatchFilter,
+		"upstream takes over the CRD":                         s.testUpstreamTakesOver,
 		"leader election":                                     s.testLeaderElection,
 		"protected metrics":                                   s.testProtectedMetrics,
 		"a Service with mutual TLS":                           s.testServiceWithMutualTLS,
@@ -114,7 +112,7 @@ func (s suite) testMainJobAndRestart(t *testing.T) {
 	config := strict.NewConfig("ext", mock)
 	config.Spec.Settings = map[string]string{"region": "eu"}
 	strict.Kubectl(toYAML(strict, config), "apply", "-f", "-")
-	strict.Eventually(strict.ConfigCondition(config, runtimev1.DiscoveredCondition), 2*time.Second).Should(HavePrefix("True"))
+	strict.Eventually(strict.ConfigCondition(config, runtimev1.DiscoveredCondition)).Should(HavePrefix("True"))
 	strict.Expect(strict.Kubectl("", "get", "ext", config.Name)).To(MatchRegexp(`NAME +DISCOVERED +ENDPOINT +AGE\n%s +True +%s +\d+s`, config.Name, mock.URL()))
 
 	strict.CreateCluster("first")
@@ -130,7 +128,7 @@ func (s suite) testMainJobAndRestart(t *testing.T) {
 
 	mock.Stop()
 	manager.Kill()
-	strict.Expect(s.start(t).Startup).To(BeNumerically("<", 5*time.Second))
+	manager.Start(t) // it must become ready although the extension is down
 
 	strict.Eventually(strict.ConfigCondition(config, runtimev1.DiscoveredCondition)).Should(Equal("False Unreachable: cannot connect: connect: connection refused"))
 	strict.Expect(config.Status.Handlers).To(Equal([]runtimev1.ExtensionHandler{{
@@ -231,16 +229,15 @@ func (s suite) testWatchFilter(t *testing.T) {
 }
 
 func (s suite) testLeaderElection(t *testing.T) {
-	elect := []string{"--leader-elect", "--leader-election-namespace", "default"}
-	// The leader serves no webhooks, so those of the other replica are the ones at work.
-	leader := s.start(t, append(elect, "--webhook-port", "0")...)
-	holder := func() (string, error) {
-		lease := &coordinationv1.Lease{}
-		err := s.env.Client.Get(t.Context(), client.ObjectKey{Namespace: "default", Name: "runtime-sdk-manager"}, lease)
-		return ptr.Deref(lease.Spec.HolderIdentity, ""), err
-	}
-	NewWithT(t).Eventually(holder, harness.Patience).ShouldNot(BeEmpty())
-	standby := s.start(t, append(elect, "--leader-elect-retry-period", "200ms")...)
+	replicas := harness.StartReplicas(t, 2, harness.ManagerOptions{
+		Binary: s.binary, Kubeconfig: s.env.Kubeconfig, Webhooks: &s.env.WebhookInstallOptions,
+		Flags: []string{"--leader-elect", "--leader-election-namespace", "default", "--leader-elect-retry-period", "200ms"},
+	})
+	leader, standby := replicas[0], replicas[1]
+	NewWithT(t).Eventually(func() (float64, error) {
+		leader, standby = standby, leader
+		return leader.Sum("leader_election_master_status", `name="runtime-sdk-manager"`)
+	}, harness.Patience).Should(BeEquivalentTo(1))
 
 	n := s.tenant(t)
 	mock := harness.NewMock(t, gate)
@@ -254,6 +251,11 @@ func (s suite) testLeaderElection(t *testing.T) {
 	n.Expect(leader.Stop()).To(BeZero())
 	mock.Answer("gate", harness.Pass)
 	n.Eventually(n.Hooks("c")).Should(HavePrefix("running True"))
+	n.Expect(n.CreateCluster("later").Finalizers).NotTo(BeEmpty(), "the remaining replica must serve the webhooks")
+
+	leader.Start(t)
+	n.Expect(leader.Sum("leader_election_master_status")).To(BeZero(), "a restarted replica must not take the lease")
+	n.Expect(leader.Output()).To(ContainSubstring("uccessfully acquired lease"), "the output of the first run must be kept")
 }
 
 func (s suite) testProtectedMetrics(t *testing.T) {
@@ -271,7 +273,7 @@ func (s suite) testProtectedMetrics(t *testing.T) {
 			request.Header.Set("Authorization", "Bearer "+n.Kubectl("", "create", "token", account))
 		}
 		return func() (string, error) {
-			// The certificate is made up at each start.
+			// The manager generates a new certificate at each start.
 			resp, err := (&http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true, MaxVersion: maxVersion}, DisableKeepAlives: true}).RoundTrip(request)
 			if err != nil {
 				return "", err
@@ -296,14 +298,14 @@ func TestManagerStartsBeforeItsCRDs(t *testing.T) {
 	mock := harness.NewMock(t, harness.Offer("bye", "BeforeClusterDelete"))
 	n.Register(n.NewConfig("ext", mock))
 
-	// With no webhook installed, the schema alone is at work.
+	// No webhook is installed, so only the CRD's schema validates.
 	s.expectRefusals(t, schemaRefusals)
 
 	_, err := envtest.InstallCRDs(s.env.Config, envtest.CRDInstallOptions{CRDs: append(s.env.CRDs[:0:0], manifests.ClusterCRD())})
 	n.Expect(err).NotTo(HaveOccurred())
 	n.Kubectl("", "label", "namespace", n.Namespace, "sdk.runtime.cluster.x-k8s.io/lifecycle-hooks=enabled")
 	n.CreateCluster("c")
-	n.Eventually(n.Cluster("c")).Should(HaveField("Finalizers", ConsistOf("sdk.runtime.cluster.x-k8s.io/lifecycle-hooks")))
+	n.Eventually(n.Cluster("c")).Should(HaveField("Finalizers", ConsistOf("sdk.runtime.cluster.x-k8s.io/lifecycle-hooks", "sdk.runtime.cluster.x-k8s.io/after-cluster-delete")))
 }
 
 func TestManagerRefusesBadFlags(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	. "github.com/onsi/gomega"
 
 	runtimev1 "github.com/capi-runtime/runtime-sdk/api/v1beta2"
-	"github.com/capi-runtime/runtime-sdk/internal/testpki"
-	"github.com/capi-runtime/runtime-sdk/test/e2e/harness"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/harness"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testpki"
 )
 
 const (
@@ -23,7 +23,7 @@ func manifest(version, metadata, spec string) string {
 	return fmt.Sprintf("{apiVersion: runtime.cluster.x-k8s.io/%s, kind: ExtensionConfig, metadata: {%s}, spec: {%s}}", version, metadata, spec)
 }
 
-// dryRun has the API server judge a manifest without storing it, so that nothing is contacted. "---" makes kubectl read YAML.
+// dryRun has the API server validate a manifest without storing it, so no extension is contacted. "---" makes kubectl read YAML.
 func (s suite) dryRun(t *testing.T, manifest string, args ...string) (string, error) {
 	return s.env.Kubectl(t.Context(), "---\n"+manifest, append([]string{"apply", "--dry-run=server", "-f", "-"}, args...)...)
 }
@@ -37,28 +37,28 @@ func (s suite) testAcceptedManifests(t *testing.T) {
 		"empty settings":         {spec: byURL + ", settings: {}, namespaceSelector: {}"},
 		"null settings":          {spec: byURL + ", settings: null"},
 		"a path with a slash":    {spec: `clientConfig: {service: {namespace: ns, name: ext, path: /hooks}}`},
-		"a path without":         {spec: `clientConfig: {service: {namespace: ns, name: ext, path: runtime-extensions/, port: 8082}}`},
+		"a path with no slash":   {spec: `clientConfig: {service: {namespace: ns, name: ext, path: runtime-extensions/, port: 8082}}`},
 		"our own fields":         {spec: byURL + ", objectSelector: {matchExpressions: [{key: a, operator: Exists}]}, handlerOverrides: [{name: a, timeoutSeconds: 30}]"},
 		"cert-manager's key":     {metadata: ", annotations: {cert-manager.io/inject-ca-from: ns/cert}", spec: byService, warning: "use runtime.cluster.x-k8s.io/inject-ca-from-secret"},
-		"a caBundle that is not": {spec: `clientConfig: {url: "https://127.0.0.1:1", caBundle: ` + notPEM + "}", warning: "caBundle holds no PEM certificate"},
+		"a caBundle without PEM": {spec: `clientConfig: {url: "https://127.0.0.1:1", caBundle: ` + notPEM + "}", warning: "caBundle holds no PEM certificate"},
 		"a user in the URL":      {spec: `clientConfig: {url: "https://me:hunter2@127.0.0.1:1"}`, warning: "no user, query or fragment"},
 		"a query":                {spec: `clientConfig: {url: "https://127.0.0.1:1/?key=hunter2"}`, warning: "no user, query or fragment"},
 		"a fragment":             {spec: `clientConfig: {url: "https://127.0.0.1:1#hunter2"}`, warning: "no user, query or fragment"},
 	} {
 		for _, version := range []string{"v1alpha1", "v1beta2"} {
-			output, err := s.dryRun(t, manifest(version, "name: habit"+tc.metadata, tc.spec))
+			output, err := s.dryRun(t, manifest(version, "name: example"+tc.metadata, tc.spec))
 			n.Expect(err).NotTo(HaveOccurred(), "%s at %s: %s", name, version, output)
 			n.Expect(strings.Contains(output, "Warning")).To(Equal(tc.warning != ""), "%s at %s: %s", name, version, output)
 			n.Expect(output).To(And(ContainSubstring(tc.warning), Not(ContainSubstring("hunter2"))), name)
 		}
 	}
-	n.Expect(s.dryRun(t, manifest("v1alpha1", "name: habit", byService), "-o", "jsonpath={.spec}")).
+	n.Expect(s.dryRun(t, manifest("v1alpha1", "name: example", byService), "-o", "jsonpath={.spec}")).
 		To(MatchJSON(`{"clientConfig":{"service":{"name":"ext","namespace":"ns","port":443}},"namespaceSelector":{}}`))
 
 	for _, version := range []string{"v1alpha1", "v1beta2"} {
 		export, err := os.ReadFile("testdata/extensionconfig." + version + ".yaml")
 		n.Expect(err).NotTo(HaveOccurred())
-		// Stock's older conditions have a severity while they are false.
+		// Upstream's older conditions have a severity while they are false.
 		failing := strings.Replace(string(export), "    type: Discovered\n", "    type: Discovered\n    severity: Error\n", 1)
 		for _, text := range []string{string(export), failing} {
 			n.Expect(s.dryRun(t, text)).To(Equal("extensionconfig.runtime.cluster.x-k8s.io/rec created (server dry run)"))

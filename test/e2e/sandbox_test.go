@@ -11,8 +11,8 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"github.com/capi-runtime/runtime-sdk/internal/testenv"
-	"github.com/capi-runtime/runtime-sdk/test/e2e/harness"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/harness"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testenv"
 )
 
 const module = "github.com/capi-runtime/runtime-sdk"
@@ -39,36 +39,42 @@ func processesIn(t *testing.T, dir string) (found []string) {
 	return found
 }
 
-// startSandbox runs a sandbox from dir. Its temporary files go below dir too, so that processesIn finds all its children.
+// startSandbox runs a sandbox in dir/box. It has no usable temporary directory, because it must not need one.
 func startSandbox(t *testing.T, binary, dir string) *testenv.Process {
 	cmd := exec.Command(binary, "sandbox", "--dir", "box")
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "TMPDIR="+dir)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "TMPDIR="+os.DevNull)
 	sandbox := testenv.Run(t, cmd)
 	NewWithT(t).Eventually(sandbox.Output, 3*harness.Patience).Should(MatchRegexp(`(?m)^(Ready|Error)`))
 	return sandbox
+}
+
+// sandboxKubectl runs the kubectl of the sandbox that startSandbox started in dir.
+func sandboxKubectl(t *testing.T, dir string, args ...string) string {
+	t.Helper()
+	return run(t, dir, nil, append([]string{filepath.Join(dir, "box/bin/kubectl"), "--kubeconfig", "box/kubeconfig", "--cache-dir", "cache"}, args...)...)
 }
 
 func TestInstalledBinaryRunsASandboxThatResumes(t *testing.T) {
 	t.Parallel()
 	g := NewWithT(t)
 	fromCheckout, fromGit, dir := t.TempDir(), t.TempDir(), t.TempDir()
+	testenv.DependOnPackages(t, ".")
+	testenv.DependOnFiles(t, "config/samples")
 	run(t, testenv.Root(), []string{"GOBIN=" + fromCheckout}, "go", "install", ".")
 	run(t, dir, []string{
 		"GOBIN=" + fromGit, "GOPROXY=off", "GOPRIVATE=" + module, "GOSUMDB=off", "GOFLAGS=", "GIT_ALLOW_PROTOCOL=file",
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://" + commitCheckout(t) + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + module,
 	}, "go", "install", module+"@main")
-	kubectl := func(args ...string) string {
-		return run(t, dir, nil, append([]string{filepath.Join(dir, "box/bin/kubectl"), "--kubeconfig", "box/kubeconfig", "--cache-dir", "cache"}, args...)...)
-	}
+	kubectl := func(args ...string) string { return sandboxKubectl(t, dir, args...) }
 
 	first := startSandbox(t, filepath.Join(fromCheckout, "runtime-sdk"), dir)
 	g.Expect(kubectl("create", "-f", filepath.Join(testenv.Root(), "config/samples/cluster"), "-o", "jsonpath={.spec.paused}")).To(Equal("true"))
 	kubectl("wait", "cluster/demo", "--for", "condition=LifecycleHooksPassed", "--timeout", "60s")
 	g.Expect(processesIn(t, dir)).To(ConsistOf(ContainSubstring("etcd --"), ContainSubstring("kube-apiserver --")))
 
-	intruder := startSandbox(t, filepath.Join(fromGit, "runtime-sdk"), dir)
-	g.Expect(intruder.ExitCode()).To(Equal(2))
-	g.Expect(intruder.Output()).To(ContainSubstring("another sandbox may be running"))
+	concurrent := startSandbox(t, filepath.Join(fromGit, "runtime-sdk"), dir)
+	g.Expect(concurrent.ExitCode()).To(Equal(2))
+	g.Expect(concurrent.Output()).To(ContainSubstring("another sandbox may be running"))
 
 	g.Expect(syscall.Kill(first.PID(), syscall.SIGINT)).To(Succeed())
 	g.Expect(first.ExitCode()).To(BeZero())
@@ -100,10 +106,10 @@ func TestSandboxRefusesWhatItCannotUse(t *testing.T) {
 		file, content, message string
 		status                 int
 	}{
-		"someone's kubeconfig": {"kubeconfig", "mine", "kubeconfig would be overwritten", 2},
-		"a newer format":       {"sandbox.json", `{"format":2}`, "a newer runtime-sdk wrote it", 2},
-		"another's marker":     {"sandbox.json", `[]`, "was not written by a sandbox", 2},
-		"no control plane":     {"notes.txt", "mine", "KUBEBUILDER_ASSETS is set to", 1},
+		"an existing kubeconfig": {"kubeconfig", "mine", "kubeconfig would be overwritten", 2},
+		"a newer format":         {"sandbox.json", `{"format":2}`, "a newer runtime-sdk wrote it", 2},
+		"a foreign sandbox.json": {"sandbox.json", `[]`, "was not written by a sandbox", 2},
+		"no control plane":       {"notes.txt", "mine", "KUBEBUILDER_ASSETS is set to", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, dir := NewWithT(t), t.TempDir()
@@ -123,10 +129,12 @@ func TestSandboxRefusesWhatItCannotUse(t *testing.T) {
 func TestMakeRun(t *testing.T) {
 	t.Parallel()
 	g, dir := NewWithT(t), t.TempDir()
+	testenv.DependOnPackages(t, ".", "./test/extension")
+	testenv.DependOnFiles(t, "Makefile", "hack/make", "hack/demo.sh", "hack/progress.sh", "config/samples", "examples/policies")
 	output := run(t, testenv.Root(), []string{"TMPDIR=" + dir}, "make", "run")
 	g.Expect(output).To(MatchRegexp(`(?s)Building.*sample +True.*before-cluster-create.sample +BeforeClusterCreate.*` +
 		`before-cluster-create.sample blocks: waiting for quota.*spec.paused: true.*BeforeClusterCreate passed.*spec.paused: false.*` +
-		`backing up volumes.*No resources found.*Done`))
+		`backing up volumes.*No resources found.*policy approve-new-clusters, step sign-off: waiting for approval.*Approved step.*Passed +admin.*Done`))
 	g.Expect(processesIn(t, dir)).To(BeEmpty())
 	g.Expect(os.ReadDir(dir)).To(BeEmpty())
 }

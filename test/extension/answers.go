@@ -14,11 +14,12 @@ import (
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
 )
 
-// scriptedHooks are those that the ConfigMap can answer.
+// scriptedHooks are the hooks whose responses can be set in the ConfigMap.
 var scriptedHooks = []string{
 	"BeforeClusterCreate", "AfterControlPlaneInitialized", "BeforeClusterDelete",
 	"BeforeClusterUpgrade", "BeforeControlPlaneUpgrade", "AfterControlPlaneUpgrade",
 	"BeforeWorkersUpgrade", "AfterWorkersUpgrade", "AfterClusterUpgrade", "UpdateMachine",
+	"AfterClusterDelete", "BeforeMachineCreate", "BeforeMachineDrain", "BeforeMachineTerminate",
 }
 
 // answer fills response from the ConfigMap's key <cluster>.<hook>, or else <hook>.
@@ -28,7 +29,7 @@ func (m *management) answer(ctx context.Context, hook, cluster string, response 
 		return err
 	}
 	for _, key := range slices.Sorted(maps.Keys(configMap.Data)) {
-		// A misspelt key is a gate that somebody believes to be closed.
+		// Fail on a misspelled key, because its author expects the hook to block.
 		if !slices.Contains(scriptedHooks, key[strings.LastIndex(key, ".")+1:]) {
 			return fmt.Errorf("ConfigMap %s/%s: key %s is neither <Hook> nor <cluster>.<Hook>, with a hook such as %s", m.namespace, m.name, key, hook)
 		}

@@ -5,11 +5,12 @@ import (
 	"errors"
 
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
+	sdkhooks "github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/sdk/v1alpha1"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha2"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/server"
 )
 
-// handleLifecycle serves stock too: the server converts from and to v1alpha1.
+// handleLifecycle registers handlers at v1alpha2. They also serve upstream Cluster API, because the server converts v1alpha1.
 func handleLifecycle(srv *server.Server, api *management) error {
 	return errors.Join(
 		server.Handle(srv, "before-cluster-create", v1alpha2.BeforeClusterCreate,
@@ -18,7 +19,7 @@ func handleLifecycle(srv *server.Server, api *management) error {
 				if err != nil || resp.Status != hooks.StatusSuccess || resp.RetryAfterSeconds > 0 {
 					return err
 				}
-				return api.enforceQuota(ctx, req, resp)
+				return api.enforceQuota(ctx, clusterQuota, req.Settings, &req.Cluster, &resp.CommonRetryResponse, &resp.CommonDetails)
 			}, server.HandlerOptions{}),
 		server.Handle(srv, "after-control-plane-initialized", v1alpha2.AfterControlPlaneInitialized,
 			func(ctx context.Context, req *v1alpha2.AfterControlPlaneInitializedRequest, resp *v1alpha2.AfterControlPlaneInitializedResponse) error {
@@ -51,6 +52,11 @@ func handleLifecycle(srv *server.Server, api *management) error {
 		server.Handle(srv, "before-cluster-delete", v1alpha2.BeforeClusterDelete,
 			func(ctx context.Context, req *v1alpha2.BeforeClusterDeleteRequest, resp *v1alpha2.BeforeClusterDeleteResponse) error {
 				return api.answer(ctx, "BeforeClusterDelete", req.Cluster.Name, resp)
+			}, server.HandlerOptions{}),
+		// Only this SDK's manager calls this one.
+		server.Handle(srv, "after-cluster-delete", sdkhooks.AfterClusterDelete,
+			func(ctx context.Context, req *sdkhooks.AfterClusterDeleteRequest, resp *sdkhooks.AfterClusterDeleteResponse) error {
+				return api.answer(ctx, "AfterClusterDelete", req.Cluster.Name, resp)
 			}, server.HandlerOptions{}),
 	)
 }

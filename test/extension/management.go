@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -11,11 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/metadata"
-
-	"github.com/capi-runtime/runtime-sdk/internal/cli"
+	"k8s.io/client-go/tools/clientcmd"
 )
 
-// management reads the management cluster, live: a cache would let a Cluster pass a gate that was just closed.
+// management reads from the management cluster. It has no cache, because a stale ConfigMap could let a blocked Cluster pass.
 // It is nil without --configmap.
 type management struct {
 	core            *typedcorev1.CoreV1Client
@@ -23,19 +23,24 @@ type management struct {
 	namespace, name string
 }
 
-func connect(kubeconfig *cli.Kubeconfig, configMap string) (*management, error) {
+func connect(kubeconfig, kubeContext, configMap string) (*management, error) {
 	if configMap == "" {
 		return nil, nil
 	}
 	namespace, name, _ := strings.Cut(configMap, "/")
 	if len(validation.IsDNS1123Label(namespace)) > 0 || len(validation.IsDNS1123Subdomain(name)) > 0 {
-		return nil, cli.Usagef("--configmap %q is not NAMESPACE/NAME", configMap)
+		return nil, fmt.Errorf("--configmap %q is not NAMESPACE/NAME", configMap)
 	}
-	config, err := kubeconfig.Load()
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = kubeconfig
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: kubeContext}).ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("no cluster is configured: pass --kubeconfig or set KUBECONFIG")
+	}
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
-	config.QPS = -1 // callers set the pace, and waiting here would only use up their timeout
+	config.QPS = -1 // Callers limit their own rate, and throttling here would use up their timeout.
 	core, err := typedcorev1.NewForConfig(config)
 	if err != nil {
 		return nil, err
@@ -49,7 +54,7 @@ func (m *management) configMap(ctx context.Context) (*corev1.ConfigMap, error) {
 		return &corev1.ConfigMap{}, nil
 	}
 	configMap, err := m.core.ConfigMaps(m.namespace).Get(ctx, m.name, metav1.GetOptions{})
-	// A 404 from something that is not an API server says nothing about the ConfigMap.
+	// A 404 from a proxy does not mean that the ConfigMap is missing.
 	if apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) {
 		return &corev1.ConfigMap{}, nil
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -19,9 +20,10 @@ import (
 )
 
 const (
-	proxyVariable = "httpProxy"
-	proxyFile     = "/etc/systemd/system/containerd.service.d/http-proxy.conf"
-	restartProxy  = "systemctl daemon-reload && systemctl restart containerd"
+	proxyVariable  = "httpProxy"
+	labelsVariable = "workerLabels"
+	proxyFile      = "/etc/systemd/system/containerd.service.d/http-proxy.conf"
+	restartProxy   = "systemctl daemon-reload && systemctl restart containerd"
 )
 
 func handleTopology(srv *server.Server) error {
@@ -33,36 +35,37 @@ func handleTopology(srv *server.Server) error {
 }
 
 type httpProxy struct {
-	URL     string   `json:"url"`
-	NoProxy []string `json:"noProxy"`
+	URL     string   `json:"url" schema:"description: The HTTP or HTTPS URL of the proxy."`
+	NoProxy []string `json:"noProxy,omitempty" schema:"description: More hosts and networks that are reached directly."`
 }
 
 func discoverVariables(_ context.Context, _ *hooksv1.DiscoverVariablesRequest, resp *hooksv1.DiscoverVariablesResponse) error {
-	resp.Variables = []clusterv1.ClusterClassVariable{{
-		Name:     proxyVariable,
-		Required: new(false),
-		Schema: clusterv1.VariableSchema{OpenAPIV3Schema: clusterv1.JSONSchemaProps{
-			Type:        "object",
-			Description: "The proxy through which containerd pulls images.",
-			Required:    []string{"url"},
-			Properties: map[string]clusterv1.JSONSchemaProps{
-				"url":     {Type: "string"},
-				"noProxy": {Type: "array", Items: &clusterv1.JSONSchemaProps{Type: "string"}},
-			},
-			Example: &apiextensionsv1.JSON{Raw: []byte(`{"url":"http://proxy.example.com:3128","noProxy":["example.com"]}`)},
-		}},
-	}}
+	proxy, err := patches.SchemaFor[httpProxy]()
+	if err != nil {
+		return err
+	}
+	proxy.OpenAPIV3Schema.Description = "The proxy through which containerd pulls images."
+	proxy.OpenAPIV3Schema.Example = &apiextensionsv1.JSON{Raw: []byte(`{"url":"http://proxy.example.com:3128","noProxy":["example.com"]}`)}
+	labels, err := patches.SchemaFor[map[string]string]()
+	if err != nil {
+		return err
+	}
+	labels.OpenAPIV3Schema.Description = "Labels for the providers' objects of every worker."
+	resp.Variables = []clusterv1.ClusterClassVariable{
+		{Name: proxyVariable, Required: new(false), Schema: proxy},
+		{Name: labelsVariable, Required: new(false), Schema: labels},
+	}
 	return nil
 }
 
-// unitSafe text means the same inside the quotes of a systemd unit.
+// unitSafe matches text that needs no escaping inside the quotes of a systemd unit.
 var unitSafe = regexp.MustCompile(`^[\w.:/@*\[\]-]+$`)
 
 func readProxy(variables patches.Variables) (proxy httpProxy, found bool, err error) {
 	if proxy, found, err = patches.Get[httpProxy](variables, proxyVariable); !found {
 		return proxy, false, err
 	}
-	// The URL may hold a password, so it is not quoted.
+	// The URL may hold a password, so the error does not include it.
 	if u, err := url.Parse(proxy.URL); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || !unitSafe.MatchString(proxy.URL) {
 		return proxy, false, fmt.Errorf("%s.url must be a URL such as http://proxy.example.com:3128", proxyVariable)
 	}
@@ -111,8 +114,11 @@ type template[Spec kubeadmConfig | controlPlane] struct {
 }
 
 func generatePatches(ctx context.Context, req *hooksv1.GeneratePatchesRequest, resp *hooksv1.GeneratePatchesResponse) error {
-	var visitors []patches.Visitor
-	for _, version := range []string{"v1beta1", "v1beta2"} { // these fields are the same in both
+	everyClass := []string{"*"}
+	visitors := []patches.Visitor{
+		patches.ForAnyKind(addWorkerLabels).Select(patches.Selector{MachineDeploymentClasses: everyClass, MachinePoolClasses: everyClass}),
+	}
+	for _, version := range []string{"v1beta1", "v1beta2"} { // The patched fields are the same in both versions.
 		visitors = append(visitors,
 			patches.For(schema.FromAPIVersionAndKind("bootstrap.cluster.x-k8s.io/"+version, "KubeadmConfigTemplate"),
 				func(_ context.Context, t *template[kubeadmConfig], item patches.Item) error {
@@ -125,6 +131,25 @@ func generatePatches(ctx context.Context, req *hooksv1.GeneratePatchesRequest, r
 		)
 	}
 	return patches.Generate(ctx, req, resp, visitors...)
+}
+
+// anyTemplate has the fields that the templates of all providers share.
+type anyTemplate struct {
+	Spec struct {
+		Template struct {
+			Metadata clusterv1.ObjectMeta `json:"metadata,omitzero"`
+		} `json:"template"`
+	} `json:"spec"`
+}
+
+// addWorkerLabels leaves a label as it is if the template has it already.
+func addWorkerLabels(_ context.Context, t *anyTemplate, item patches.Item) error {
+	labels, found, err := patches.Get[map[string]string](item.Variables, labelsVariable)
+	if found {
+		maps.Copy(labels, t.Spec.Template.Metadata.Labels)
+		t.Spec.Template.Metadata.Labels = labels
+	}
+	return err
 }
 
 func (c *kubeadmConfig) useProxy(item patches.Item) error {

@@ -1,2 +1,2 @@
-// Package scale measures the manager with many ExtensionConfigs on a real API server. Run it with make bench.
+// Package scale measures the manager with many ExtensionConfigs, and render with many MachineDeployments. Run it with make bench.
 package scale

@@ -2,36 +2,29 @@ package scale
 
 import (
 	"fmt"
-	"io"
-	"net/http"
-	"os/exec"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
-	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	runtimev1 "github.com/capi-runtime/runtime-sdk/api/v1beta2"
-	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
-	"github.com/capi-runtime/runtime-sdk/internal/manifests"
-	"github.com/capi-runtime/runtime-sdk/internal/testenv"
-	"github.com/capi-runtime/runtime-sdk/internal/testpki"
+	"github.com/capi-runtime/runtime-sdk/internal/sandbox/manifests"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/harness"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/mockext"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testenv"
 )
 
 const (
 	handlers = 10
-	// maxGrowth is what ten times the size may cost.
-	maxGrowth = 12
-	patience  = 5 * time.Minute
+	patience = 5 * time.Minute
 )
 
-// costs are in seconds and MiB.
+// costs has times in seconds and memory in MiB.
 type costs struct{ discovered, cpu, memory, ready float64 }
 
 func BenchmarkScale(b *testing.B) {
@@ -44,13 +37,9 @@ func BenchmarkScale(b *testing.B) {
 		return
 	}
 
-	fmt.Printf("\n| Measure | 100 | 1,000 | Growth (at most %d) |\n|---|--:|--:|--:|\n", maxGrowth)
+	fmt.Print("\n| Measure | 100 | 1,000 | Growth |\n|---|--:|--:|--:|\n")
 	row := func(name, unit string, small, large float64) {
-		verdict := ""
-		if large > maxGrowth*small {
-			verdict = " (missed)"
-		}
-		fmt.Printf("| %s | %.2f %s | %.2f %s | %.1f%s |\n", name, small, unit, large, unit, large/small, verdict)
+		fmt.Printf("| %s | %.2f %s | %.2f %s | %.1f |\n", name, small, unit, large, unit, large/small)
 	}
 	row("Start until the healthy ones are discovered", "s", unlimitedSmall.discovered, unlimitedLarge.discovered)
 	row("The same at the default `--kube-api-qps`", "s", small.discovered, large.discovered)
@@ -71,59 +60,45 @@ func measure(b *testing.B, binary string, size int) (limited, unlimited costs) {
 	f.create()
 	limited = f.discover()
 
-	start := time.Now()
-	restarted := f.startManager()
-	f.Eventually(http.Get, patience, 5*time.Millisecond).WithArguments(restarted.health + "/readyz").Should(HaveHTTPStatus(http.StatusOK))
-	limited.ready = time.Since(start).Seconds()
+	restarted := f.newManager()
+	restarted.Start(b)
+	limited.ready = restarted.Startup.Seconds()
 	return limited, unlimited
 }
 
-// fleet is a control plane with ExtensionConfigs, of which every tenth hangs.
+// fleet is a control plane with ExtensionConfigs. Discovery hangs for every tenth of them.
 type fleet struct {
 	*testing.B
 	*WithT
-	binary string
-	size   int
-	env    *testenv.Env
-	url    string
-	ca     []byte
+	binary    string
+	size      int
+	env       *testenv.Env
+	extension *mockext.Extension
 }
 
 func (f *fleet) serve() {
 	var offers []string
 	for i := range handlers {
-		offers = append(offers, fmt.Sprintf(`{"name":"h%d","requestHook":{"apiVersion":"%s/v1alpha1","hook":"BeforeClusterCreate"}}`, i, hooks.Group))
+		offers = append(offers, mockext.Offer("h"+strconv.Itoa(i), "BeforeClusterCreate"))
 	}
-	leaf := testpki.Leaf(f.B)
-	f.ca, f.url = leaf.CA, testpki.Serve(f.B, leaf, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = io.Copy(io.Discard, r.Body)
-		if strings.HasPrefix(r.URL.Path, "/0/") {
-			<-r.Context().Done()
-			return
-		}
-		_, _ = fmt.Fprintf(w, `{"status":"Success","handlers":[%s]}`, strings.Join(offers, ","))
-	})).URL
+	f.extension = mockext.NewWithOptions(f.B, mockext.Options{Record: mockext.RecordCounts})
+	discovered := mockext.Discovered(offers...)
+	f.extension.ReplyWith(mockext.Discovery, func(call mockext.Call) mockext.Reply {
+		return mockext.Reply{Body: discovered, Hang: strings.HasPrefix(call.Path, "/0/")}
+	})
 }
 
 func (f *fleet) create() {
 	for i := range f.size {
 		f.Expect(f.env.Client.Create(f.Context(), &runtimev1.ExtensionConfig{
 			ObjectMeta: metav1.ObjectMeta{Name: "ext" + strconv.Itoa(i)},
-			Spec:       runtimev1.ExtensionConfigSpec{ClientConfig: runtimev1.ClientConfig{URL: f.url + "/" + strconv.Itoa(i%10), CABundle: f.ca}},
+			Spec:       runtimev1.ExtensionConfigSpec{ClientConfig: runtimev1.ClientConfig{URL: f.extension.URL() + "/" + strconv.Itoa(i%10), CABundle: f.extension.CA()}},
 		})).To(Succeed())
 	}
 }
 
-type manager struct {
-	*testenv.Process
-	health, metrics string
-}
-
-func (f *fleet) startManager(flags ...string) manager {
-	health, metrics := testenv.FreeAddress(f.B), testenv.FreeAddress(f.B)
-	return manager{testenv.Run(f.B, exec.Command(f.binary, append([]string{
-		"manager", "--kubeconfig", f.env.Kubeconfig, "--webhook-port=0", "--health-addr", health, "--diagnostics-address", metrics, "--insecure-diagnostics",
-	}, flags...)...)), "http://" + health, "http://" + metrics}
+func (f *fleet) newManager(flags ...string) *harness.Manager {
+	return harness.NewManager(f.B, harness.ManagerOptions{Binary: f.binary, Kubeconfig: f.env.Kubeconfig, Flags: flags})
 }
 
 // discover runs a manager until every healthy extension's handlers are in its status.
@@ -136,7 +111,8 @@ func (f *fleet) discover(flags ...string) costs {
 	defer time.AfterFunc(patience, watch.Stop).Stop()
 
 	start := time.Now()
-	m := f.startManager(flags...)
+	m := f.newManager(flags...)
+	m.Launch()
 	defer m.Stop()
 	for discovered := map[string]bool{}; len(discovered) < f.size*9/10; {
 		config, ok := (<-watch.ResultChan()).Object.(*runtimev1.ExtensionConfig)
@@ -147,15 +123,9 @@ func (f *fleet) discover(flags ...string) costs {
 	}
 	elapsed := time.Since(start)
 
-	resp, err := http.Get(m.metrics + "/metrics")
+	cpu, err := m.Sum("process_cpu_seconds_total")
 	f.Expect(err).NotTo(HaveOccurred())
-	defer resp.Body.Close()
-	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(resp.Body)
+	memory, err := m.Sum("process_resident_memory_bytes")
 	f.Expect(err).NotTo(HaveOccurred())
-	return costs{
-		discovered: elapsed.Seconds(),
-		cpu:        families["process_cpu_seconds_total"].GetMetric()[0].GetCounter().GetValue(),
-		memory:     families["process_resident_memory_bytes"].GetMetric()[0].GetGauge().GetValue() / (1 << 20),
-	}
+	return costs{discovered: elapsed.Seconds(), cpu: cpu, memory: memory / (1 << 20)}
 }

@@ -21,9 +21,9 @@ import (
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha1"
 	runtimeregistry "github.com/capi-runtime/runtime-sdk/exp/runtime/registry"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/server"
-	"github.com/capi-runtime/runtime-sdk/internal/hookcatalog"
-	v1 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v1"
-	"github.com/capi-runtime/runtime-sdk/internal/testpki"
+	"github.com/capi-runtime/runtime-sdk/internal/hooks/hookcatalog"
+	v1 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v1"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testpki"
 )
 
 func golden(t *testing.T, name string) string {

@@ -58,14 +58,16 @@ spec:
           metadata:
             type: object
           spec:
-            description: spec says where the extension is and what it is called for.
+            description: spec defines how to reach the extension and which objects
+              it is called for.
             properties:
               clientConfig:
-                description: clientConfig says how to reach the extension.
+                description: clientConfig defines how to reach the extension.
                 properties:
                   caBundle:
-                    description: caBundle is the PEM that the extension's certificate
-                      is verified against. Empty means the system's roots.
+                    description: |-
+                      caBundle contains the PEM-encoded CA certificates that verify the extension's serving certificate.
+                      If it is empty, the system's trust roots are used.
                     format: byte
                     maxLength: 51200
                     type: string
@@ -74,22 +76,22 @@ spec:
                       cluster.
                     properties:
                       name:
-                        description: name is that of the Service.
+                        description: name is the name of the Service.
                         maxLength: 63
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                         type: string
                       namespace:
-                        description: namespace is that of the Service.
+                        description: namespace is the namespace of the Service.
                         maxLength: 63
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                         type: string
                       path:
-                        description: path is put before the path of every hook.
+                        description: path is a prefix for the URL path of every hook.
                         maxLength: 512
                         type: string
                       port:
                         default: 443
-                        description: port is that of the Service.
+                        description: port is the port of the Service.
                         format: int32
                         maximum: 65535
                         minimum: 1
@@ -120,23 +122,24 @@ spec:
                 description: handlerOverrides replace the timeouts and failure policies
                   that the extension suggests.
                 items:
-                  description: HandlerOverride is the operator's word on one handler.
+                  description: HandlerOverride overrides one handler's timeout and
+                    failure policy.
                   properties:
                     failurePolicy:
-                      description: failurePolicy says what to do when there is no
-                        usable answer.
+                      description: failurePolicy defines what happens when the handler
+                        cannot be reached or its response is invalid.
                       enum:
                       - Fail
                       - Ignore
                       type: string
                     name:
-                      description: name is the handler's, with or without the suffix
-                        .<ExtensionConfig name>.
+                      description: name is the name of the handler, with or without
+                        the suffix .<ExtensionConfig name>.
                       maxLength: 127
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
                       type: string
                     timeoutSeconds:
-                      description: timeoutSeconds is how long to wait for an answer.
+                      description: timeoutSeconds is how long to wait for a response.
                       format: int32
                       maximum: 30
                       minimum: 1
@@ -206,7 +209,7 @@ spec:
               objectSelector:
                 description: |-
                   objectSelector limits calls to objects with matching labels. Empty matches all.
-                  Whoever can edit an object's labels can use them to avoid the extension.
+                  Anyone who can edit an object's labels can bypass the extension this way.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -260,14 +263,14 @@ spec:
               settings:
                 additionalProperties:
                   type: string
-                description: settings are sent with every request. A caller's own
-                  settings win over them.
+                description: settings are sent with every request. If the caller sets
+                  the same key, its value takes precedence.
                 type: object
             required:
             - clientConfig
             type: object
           status:
-            description: status says what discovery found.
+            description: status is the result of discovering the extension's handlers.
             properties:
               conditions:
                 description: conditions are Discovered, HooksSupported, HooksDeprecated
@@ -333,8 +336,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               deprecated:
-                description: deprecated is accepted so that a v1beta2 export from
-                  stock Cluster API applies. It is never read.
+                description: deprecated is ignored. It exists so that a v1beta2 object
+                  exported from upstream Cluster API can be applied.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               endpoint:
@@ -343,15 +346,15 @@ spec:
                 type: string
               handlers:
                 description: |-
-                  handlers are those of the last discovery that worked, as the extension suggested them.
-                  spec.handlerOverrides applies on top.
+                  handlers lists the handlers from the last successful discovery, with the timeouts and failure policies
+                  that the extension suggested. It does not reflect spec.handlerOverrides.
                 items:
                   description: ExtensionHandler is a discovered handler.
                   properties:
                     failurePolicy:
                       default: Fail
-                      description: failurePolicy says what to do when there is no
-                        usable answer.
+                      description: failurePolicy defines what happens when the handler
+                        cannot be reached or its response is invalid.
                       enum:
                       - Fail
                       - Ignore
@@ -360,14 +363,14 @@ spec:
                       description: name is <handler>.<ExtensionConfig name>.
                       type: string
                     requestHook:
-                      description: requestHook is the hook that the handler answers.
+                      description: requestHook is the hook that the handler implements.
                       properties:
                         apiVersion:
                           description: apiVersion is the hook's group and version,
                             such as hooks.runtime.cluster.x-k8s.io/v1alpha1.
                           type: string
                         hook:
-                          description: hook is the hook's name, in any case.
+                          description: hook is the name of the hook. It is not case-sensitive.
                           type: string
                       required:
                       - apiVersion
@@ -375,7 +378,7 @@ spec:
                       type: object
                     timeoutSeconds:
                       default: 10
-                      description: timeoutSeconds is how long to wait for an answer.
+                      description: timeoutSeconds is how long to wait for a response.
                       format: int32
                       maximum: 30
                       minimum: 0
@@ -390,8 +393,8 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               v1beta2:
-                description: v1beta2 is accepted so that a v1alpha1 export from stock
-                  Cluster API applies. It is never read.
+                description: v1beta2 is ignored. It exists so that a v1alpha1 object
+                  exported from upstream Cluster API can be applied.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
             type: object
@@ -444,14 +447,16 @@ spec:
           metadata:
             type: object
           spec:
-            description: spec says where the extension is and what it is called for.
+            description: spec defines how to reach the extension and which objects
+              it is called for.
             properties:
               clientConfig:
-                description: clientConfig says how to reach the extension.
+                description: clientConfig defines how to reach the extension.
                 properties:
                   caBundle:
-                    description: caBundle is the PEM that the extension's certificate
-                      is verified against. Empty means the system's roots.
+                    description: |-
+                      caBundle contains the PEM-encoded CA certificates that verify the extension's serving certificate.
+                      If it is empty, the system's trust roots are used.
                     format: byte
                     maxLength: 51200
                     type: string
@@ -460,22 +465,22 @@ spec:
                       cluster.
                     properties:
                       name:
-                        description: name is that of the Service.
+                        description: name is the name of the Service.
                         maxLength: 63
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                         type: string
                       namespace:
-                        description: namespace is that of the Service.
+                        description: namespace is the namespace of the Service.
                         maxLength: 63
                         pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                         type: string
                       path:
-                        description: path is put before the path of every hook.
+                        description: path is a prefix for the URL path of every hook.
                         maxLength: 512
                         type: string
                       port:
                         default: 443
-                        description: port is that of the Service.
+                        description: port is the port of the Service.
                         format: int32
                         maximum: 65535
                         minimum: 1
@@ -506,23 +511,24 @@ spec:
                 description: handlerOverrides replace the timeouts and failure policies
                   that the extension suggests.
                 items:
-                  description: HandlerOverride is the operator's word on one handler.
+                  description: HandlerOverride overrides one handler's timeout and
+                    failure policy.
                   properties:
                     failurePolicy:
-                      description: failurePolicy says what to do when there is no
-                        usable answer.
+                      description: failurePolicy defines what happens when the handler
+                        cannot be reached or its response is invalid.
                       enum:
                       - Fail
                       - Ignore
                       type: string
                     name:
-                      description: name is the handler's, with or without the suffix
-                        .<ExtensionConfig name>.
+                      description: name is the name of the handler, with or without
+                        the suffix .<ExtensionConfig name>.
                       maxLength: 127
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)?$
                       type: string
                     timeoutSeconds:
-                      description: timeoutSeconds is how long to wait for an answer.
+                      description: timeoutSeconds is how long to wait for a response.
                       format: int32
                       maximum: 30
                       minimum: 1
@@ -592,7 +598,7 @@ spec:
               objectSelector:
                 description: |-
                   objectSelector limits calls to objects with matching labels. Empty matches all.
-                  Whoever can edit an object's labels can use them to avoid the extension.
+                  Anyone who can edit an object's labels can bypass the extension this way.
                 properties:
                   matchExpressions:
                     description: matchExpressions is a list of label selector requirements.
@@ -646,14 +652,14 @@ spec:
               settings:
                 additionalProperties:
                   type: string
-                description: settings are sent with every request. A caller's own
-                  settings win over them.
+                description: settings are sent with every request. If the caller sets
+                  the same key, its value takes precedence.
                 type: object
             required:
             - clientConfig
             type: object
           status:
-            description: status says what discovery found.
+            description: status is the result of discovering the extension's handlers.
             properties:
               conditions:
                 description: conditions are Discovered, HooksSupported, HooksDeprecated
@@ -719,8 +725,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               deprecated:
-                description: deprecated is accepted so that a v1beta2 export from
-                  stock Cluster API applies. It is never read.
+                description: deprecated is ignored. It exists so that a v1beta2 object
+                  exported from upstream Cluster API can be applied.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               endpoint:
@@ -729,15 +735,15 @@ spec:
                 type: string
               handlers:
                 description: |-
-                  handlers are those of the last discovery that worked, as the extension suggested them.
-                  spec.handlerOverrides applies on top.
+                  handlers lists the handlers from the last successful discovery, with the timeouts and failure policies
+                  that the extension suggested. It does not reflect spec.handlerOverrides.
                 items:
                   description: ExtensionHandler is a discovered handler.
                   properties:
                     failurePolicy:
                       default: Fail
-                      description: failurePolicy says what to do when there is no
-                        usable answer.
+                      description: failurePolicy defines what happens when the handler
+                        cannot be reached or its response is invalid.
                       enum:
                       - Fail
                       - Ignore
@@ -746,14 +752,14 @@ spec:
                       description: name is <handler>.<ExtensionConfig name>.
                       type: string
                     requestHook:
-                      description: requestHook is the hook that the handler answers.
+                      description: requestHook is the hook that the handler implements.
                       properties:
                         apiVersion:
                           description: apiVersion is the hook's group and version,
                             such as hooks.runtime.cluster.x-k8s.io/v1alpha1.
                           type: string
                         hook:
-                          description: hook is the hook's name, in any case.
+                          description: hook is the name of the hook. It is not case-sensitive.
                           type: string
                       required:
                       - apiVersion
@@ -761,7 +767,7 @@ spec:
                       type: object
                     timeoutSeconds:
                       default: 10
-                      description: timeoutSeconds is how long to wait for an answer.
+                      description: timeoutSeconds is how long to wait for a response.
                       format: int32
                       maximum: 30
                       minimum: 0
@@ -776,8 +782,8 @@ spec:
                 - name
                 x-kubernetes-list-type: map
               v1beta2:
-                description: v1beta2 is accepted so that a v1alpha1 export from stock
-                  Cluster API applies. It is never read.
+                description: v1beta2 is ignored. It exists so that a v1alpha1 object
+                  exported from upstream Cluster API can be applied.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
             type: object

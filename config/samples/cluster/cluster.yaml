@@ -1,4 +1,4 @@
-# A Cluster with no ClusterClass. Apply it after the folder above, whose extension then blocks it.
+# A Cluster with no ClusterClass. Apply it after the directory above, whose extension then blocks it.
 apiVersion: cluster.x-k8s.io/v1beta2
 kind: Cluster
 metadata:

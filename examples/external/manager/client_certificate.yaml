@@ -1,4 +1,4 @@
-# The extension admits whatever this CA signs, so it signs nothing else.
+# The extension accepts any certificate that this CA signs, so do not use the CA for anything else.
 apiVersion: cert-manager.io/v1
 kind: Certificate
 metadata: {namespace: runtime-sdk-system, name: runtime-sdk-client-ca}

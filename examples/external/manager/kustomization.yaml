@@ -1,4 +1,4 @@
-# The manager, with a client certificate. Beside stock Cluster API, start from config/default instead.
+# The manager, with a client certificate. Next to upstream Cluster API, start from config/default instead.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 

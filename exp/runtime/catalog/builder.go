@@ -35,12 +35,12 @@ func (b *Builder) RegisterHook(hook Hook, meta *HookMeta) {
 	b.hooks = append(b.hooks, r)
 }
 
-// RegisterOpenAPIDefinitions takes the function that openapi-gen writes.
+// RegisterOpenAPIDefinitions registers the GetOpenAPIDefinitions function that openapi-gen generates.
 func (b *Builder) RegisterOpenAPIDefinitions(definitions common.GetOpenAPIDefinitions) {
 	b.openAPI = append(b.openAPI, definitions)
 }
 
-// Register takes functions that add conversions, such as the one that conversion-gen writes.
+// Register registers functions that add conversions, such as the one that conversion-gen generates.
 func (b *Builder) Register(conversions ...func(*runtime.Scheme) error) {
 	b.conversions.Register(conversions...)
 }
@@ -49,7 +49,7 @@ func (b *Builder) Register(conversions ...func(*runtime.Scheme) error) {
 // If any hook is invalid, none is added.
 func (b *Builder) AddToCatalog(c *Catalog) error {
 	if c == nil || c.scheme == nil {
-		return errors.New("cannot add hooks to a catalog that did not come from New")
+		return errors.New("cannot add hooks to a catalog that was not created with catalog.New")
 	}
 	if slices.Contains(c.builders, b) {
 		return nil
@@ -70,7 +70,7 @@ func (b *Builder) AddToCatalog(c *Catalog) error {
 }
 
 func (b *Builder) define(c *Catalog) ([]Definition, error) {
-	// Both become segments of a path.
+	// The group and the version become segments of a URL path.
 	if len(validation.IsDNS1123Subdomain(b.GroupVersion.Group))+len(validation.IsDNS1123Label(b.GroupVersion.Version)) > 0 {
 		return nil, errors.New("the Builder needs a group such as hooks.example.com and a version such as v1beta1, in lower case")
 	}
@@ -89,10 +89,10 @@ func (b *Builder) define(c *Catalog) ([]Definition, error) {
 		}
 		if other, taken := c.byFunction[d.function]; taken {
 			problems = append(problems, fmt.Errorf("function %s already declares %s", d.function, other))
-		} else if _, taken := c.Find(d.GroupVersionHook); taken || seen[d.folded()] {
+		} else if _, taken := c.Find(d.GroupVersionHook); taken || seen[d.lowerCased()] {
 			problems = append(problems, fmt.Errorf("hook %s is declared twice", d))
 		}
-		seen[d.folded()] = true
+		seen[d.lowerCased()] = true
 		definitions = append(definitions, d)
 	}
 	return definitions, errors.Join(problems...)

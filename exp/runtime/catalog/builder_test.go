@@ -10,7 +10,7 @@ import (
 
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
-	v2 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v2"
+	v2 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v2"
 )
 
 type pointerRequest struct {
@@ -62,7 +62,7 @@ func TestABadHookIsRefusedWithItsBuilder(t *testing.T) {
 		"swapped":                  {Swapped, "must embed metav1.TypeMeta and hooks.CommonRequest"},
 		"embedded pointer":         {EmbedsPointer, "by value"},
 		"status not at the top":    {Nested, "inline"},
-		"a block that nobody sees": {OwnRetry, "a field of its own named retryAfterSeconds"},
+		"a block that nobody sees": {OwnRetry, "declares its own field retryAfterSeconds"},
 		"twice":                    {Ping, "declared twice"},
 		"same path":                {PING, "declared twice"},
 	} {

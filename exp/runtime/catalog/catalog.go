@@ -12,11 +12,11 @@ import (
 )
 
 // Catalog is the set of hooks that a program knows.
-// Fill it first; from then on it is safe for concurrent use.
+// It is safe for concurrent use once all hooks have been added.
 type Catalog struct {
 	builders   []*Builder
 	byFunction map[string]Definition
-	// versions lists each hook's versions, newest first, under its folded name without a version.
+	// versions lists each hook's versions, newest first, keyed by group and lower-case hook name.
 	versions map[GroupVersionHook][]Definition
 	scheme   *runtime.Scheme
 	routes   map[typePair]route
@@ -39,13 +39,13 @@ func (c *Catalog) add(d Definition) {
 }
 
 func versionsKey(group, hook string) GroupVersionHook {
-	return GroupVersionHook{Group: group, Hook: hook}.folded()
+	return GroupVersionHook{Group: group, Hook: hook}.lowerCased()
 }
 
 func byNameThenNewest(a, b Definition) int {
 	return cmp.Or(
 		cmp.Compare(a.Group, b.Group),
-		cmp.Compare(a.folded().Hook, b.folded().Hook),
+		cmp.Compare(a.lowerCased().Hook, b.lowerCased().Hook),
 		version.CompareKubeAwareVersionStrings(b.Version, a.Version),
 	)
 }
@@ -63,7 +63,7 @@ func (c *Catalog) Lookup(hook Hook) (Definition, error) {
 	return d, nil
 }
 
-// Find returns the definition of a hook by name. The hook's name matches in any case.
+// Find returns the definition of a hook by name. The hook's name is not case-sensitive.
 func (c *Catalog) Find(name GroupVersionHook) (Definition, bool) {
 	for _, d := range c.versions[versionsKey(name.Group, name.Hook)] {
 		if d.Version == name.Version {
@@ -74,7 +74,7 @@ func (c *Catalog) Find(name GroupVersionHook) (Definition, bool) {
 }
 
 // Versions returns every version of a hook, newest first in Kubernetes' order: GA, then beta, then alpha.
-// The hook's name matches in any case.
+// The hook's name is not case-sensitive.
 func (c *Catalog) Versions(group, hook string) []Definition {
 	return slices.Clone(c.versions[versionsKey(group, hook)])
 }

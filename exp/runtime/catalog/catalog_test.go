@@ -7,8 +7,8 @@ import (
 	. "github.com/onsi/gomega"
 
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
-	v1 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v1"
-	v2 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v2"
+	v1 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v1"
+	v2 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v2"
 )
 
 func TestLookupGoesByFunctionNotSignature(t *testing.T) {
@@ -76,5 +76,5 @@ func TestDeprecationNotice(t *testing.T) {
 	catalog := catalogOf(t, v1.AddToCatalog, v2.AddToCatalog)
 	g.Expect(catalog.Lookup(v2.BeforeBackup)).To(HaveField("DeprecationNotice()", ""))
 	g.Expect(catalog.Lookup(v1.BeforeBackup)).To(HaveField("DeprecationNotice()",
-		"test.example.com/v1 BeforeBackup is deprecated since v1.4.0: use v2; it may be removed from v1.7 and 2027-03-01 on"))
+		"test.example.com/v1 BeforeBackup is deprecated since v1.4.0: use v2; it may be removed in v1.7 or later, but not before 2027-03-01"))
 }

@@ -18,7 +18,7 @@ type typePair struct{ from, to reflect.Type }
 type route []reflect.Type
 
 // Convert fills out from in, which are two versions of one hook's request, or of its response.
-// Versions with no direct conversion go through others. out may share memory with in.
+// If there is no direct conversion, it converts through other versions. out may share memory with in.
 // A conversion that would turn a Failure or a block into a pass is an error.
 func (c *Catalog) Convert(in, out runtime.Object) error {
 	from, to := reflect.ValueOf(in), reflect.ValueOf(out)
@@ -47,7 +47,8 @@ func (c *Catalog) Convert(in, out runtime.Object) error {
 	return nil
 }
 
-// isPass counts a response with no status as one, because a server makes that Success.
+// isPass reports whether value is a response that lets the operation proceed.
+// A response with no status counts, because the server defaults the status to Success.
 func isPass(value reflect.Value) bool {
 	if retry, ok := value.Interface().(hooks.RetryResponse); ok && retry.GetCommonRetryResponse().RetryAfterSeconds != 0 {
 		return false
@@ -67,7 +68,7 @@ func (c *Catalog) converts(from, to reflect.Type) bool {
 	return ok || from == to
 }
 
-// convertDirectly recovers, because conversions run on values that an extension chose.
+// convertDirectly turns a panic into an error, because conversions run on values that an extension controls.
 func convertDirectly(converter *conversion.Converter, in, out reflect.Value) (err error) {
 	defer func() {
 		if r := recover(); r != nil {
@@ -106,7 +107,7 @@ func (c *Catalog) planRoutes(types []reflect.Type) {
 	}
 }
 
-// A Scheme does not list its conversions, so ask for one and see whether it fails as an empty converter does.
+// A Scheme cannot list its conversions, so try one and check whether it fails with the same error as an empty converter.
 func (c *Catalog) hasDirectConversion(from, to reflect.Type) bool {
 	err := convertDirectly(c.scheme.Converter(), reflect.New(from), reflect.New(to))
 	unknown := convertDirectly(conversion.NewConverter(nil), reflect.New(from), reflect.New(to))

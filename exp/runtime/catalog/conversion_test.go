@@ -9,8 +9,8 @@ import (
 
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
-	v1 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v1"
-	v2 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v2"
+	v1 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v1"
+	v2 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v2"
 )
 
 // BeforeBackup is a third version of the test hook.

@@ -16,7 +16,7 @@ import (
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
 )
 
-// Hook is a function that declares a hook: func(*Request, *Response). No narrower type covers them all.
+// Hook is a function that declares a hook: func(*Request, *Response). It is any because each hook has different parameter types.
 type Hook any
 
 // GroupVersionHook names one version of a hook.
@@ -34,7 +34,7 @@ func (h GroupVersionHook) GroupVersion() schema.GroupVersion {
 // String returns group/version/Hook.
 func (h GroupVersionHook) String() string { return h.Group + "/" + h.Version + "/" + h.Hook }
 
-func (h GroupVersionHook) folded() GroupVersionHook {
+func (h GroupVersionHook) lowerCased() GroupVersionHook {
 	h.Hook = strings.ToLower(h.Hook)
 	return h
 }
@@ -45,13 +45,13 @@ type HookMeta struct {
 	Tags []string
 	// Summary is one sentence.
 	Summary string
-	// Description says when the hook is called and what an answer causes.
+	// Description says when the hook is called and what effect the response has.
 	Description string
-	// Deprecation is set once this version of the hook is on its way out.
+	// Deprecation is set if this version of the hook is deprecated.
 	Deprecation *Deprecation
 }
 
-// Definition is what a catalog knows of one version of a hook.
+// Definition describes one version of a hook in a catalog.
 type Definition struct {
 	GroupVersionHook
 	// Meta is shared with the catalog: do not modify it.
@@ -79,7 +79,7 @@ func (d Definition) CanBlock() bool {
 // IsDiscovery reports whether this is the Discovery hook, which has no handlers.
 func (d Definition) IsDiscovery() bool { return d.request == reflect.TypeFor[hooks.DiscoveryRequest]() }
 
-// Closures (pkg.f.func1), methods (pkg.T.M-fm) and instantiations (pkg.F[...]) have no name to call a hook by.
+// Closures (pkg.f.func1), methods (pkg.T.M-fm) and instantiations (pkg.F[...]) have no name that could be the hook's name.
 var topLevelFunction = regexp.MustCompile(`^(?:.*/)?[^./]+\.([A-Za-z][A-Za-z0-9]*)$`)
 
 func functionName(hook Hook) (string, error) {
@@ -117,7 +117,7 @@ func newDefinition(gv schema.GroupVersion, hook Hook, meta HookMeta) (Definition
 		return Definition{}, fmt.Errorf("hook %s: %s must embed metav1.TypeMeta and hooks.CommonResponse by value and inline, and have DeepCopyObject", d.Hook, d.response)
 	}
 	if hidden := hiddenField(d.response, "status", "retryAfterSeconds"); hidden != "" {
-		return Definition{}, fmt.Errorf("hook %s: %s has a field of its own named %s, which would hide the common one from callers", d.Hook, d.response, hidden)
+		return Definition{}, fmt.Errorf("hook %s: %s declares its own field %s, which would hide the common field of that name from callers", d.Hook, d.response, hidden)
 	}
 	if err := meta.Deprecation.validate(); err != nil {
 		return Definition{}, fmt.Errorf("hook %s: %w", d.Hook, err)
@@ -129,7 +129,7 @@ func isStructPointer(t reflect.Type) bool {
 	return t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Struct
 }
 
-// conforms insists on embedding by value, because the client writes to these parts of a shallow copy.
+// conforms requires embedding by value, because the client sets these fields on a shallow copy.
 func conforms[Contract runtime.Object, Common hooks.CommonRequest | hooks.CommonResponse](t reflect.Type) bool {
 	return reflect.PointerTo(t).Implements(reflect.TypeFor[Contract]()) &&
 		embeds(t, reflect.TypeFor[metav1.TypeMeta]()) && embeds(t, reflect.TypeFor[Common]())
@@ -137,7 +137,7 @@ func conforms[Contract runtime.Object, Common hooks.CommonRequest | hooks.Common
 
 func embeds(outer, inner reflect.Type) bool {
 	for f := range outer.Fields() {
-		// With a JSON name, an embedded struct would be nested on the wire.
+		// With a JSON name, an embedded struct would be encoded as a nested object.
 		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
 		if f.Anonymous && name == "" && f.Type.Kind() == reflect.Struct && (f.Type == inner || embeds(f.Type, inner)) {
 			return true
@@ -147,7 +147,7 @@ func embeds(outer, inner reflect.Type) bool {
 }
 
 // hiddenField returns the first of these JSON names that a response gives to a field outside the common structs.
-// The client would never see what a handler put there, and would take a block for a pass.
+// The client would never see that field's value, and would treat a blocking response as a passing one.
 func hiddenField(response reflect.Type, names ...string) string {
 	if response == reflect.TypeFor[hooks.CommonResponse]() || response == reflect.TypeFor[hooks.CommonRetryResponse]() {
 		return ""

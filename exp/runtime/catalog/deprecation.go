@@ -11,9 +11,9 @@ import (
 
 // Deprecation announces that a version of a hook will be removed.
 type Deprecation struct {
-	// Release is the one that announced it, such as v1.4.0.
+	// Release is the release that announced the deprecation, such as v1.4.0.
 	Release string
-	// Date is the day of that release, such as 2026-03-01.
+	// Date is the date of that release, such as 2026-03-01.
 	Date string
 	// Replacement is the version of the hook to move to, such as v1beta1.
 	Replacement string
@@ -27,16 +27,17 @@ func (d *Deprecation) validate() error {
 		return fmt.Errorf("the deprecation's release %q is not a version such as v1.4.0", d.Release)
 	}
 	if _, err := time.Parse(time.DateOnly, d.Date); err != nil {
-		return fmt.Errorf("the deprecation's date %q is not a day such as 2026-03-01", d.Date)
+		return fmt.Errorf("the deprecation's date %q is not a date such as 2026-03-01", d.Date)
 	}
 	if d.Replacement == "" {
-		return errors.New("the deprecation names no replacement")
+		return errors.New("the deprecation has no replacement version")
 	}
 	return nil
 }
 
-// EarliestRemoval returns the first release and day on which hookVersion may be gone; both must be reached.
-// That is 3 releases and 12 months on for a GA version, 2 and 6 for beta, and at once for alpha.
+// EarliestRemoval returns the first release and the first date at which hookVersion may be removed. Both must be reached.
+// A GA version stays for 3 releases and 12 months after its deprecation, and a beta version for 2 releases and 6 months.
+// An alpha version may be removed immediately.
 func (d *Deprecation) EarliestRemoval(hookVersion string) (release string, date time.Time, err error) {
 	if d == nil {
 		return "", time.Time{}, errors.New("the hook is not deprecated")
@@ -56,13 +57,13 @@ func (d *Deprecation) EarliestRemoval(hookVersion string) (release string, date 
 	return fmt.Sprintf("v%d.%d", announced.Major(), announced.Minor()+releases), day.AddDate(0, months, 0), nil
 }
 
-// DeprecationNotice is one sentence with the replacement and the earliest removal, or empty if the hook is not deprecated.
+// DeprecationNotice returns a sentence with the replacement and the earliest removal, or "" if the hook is not deprecated.
 func (d Definition) DeprecationNotice() string {
 	deprecation := d.Meta.Deprecation
 	if deprecation == nil {
 		return ""
 	}
 	release, date, _ := deprecation.EarliestRemoval(d.Version) // validated when the hook was added
-	return fmt.Sprintf("%s %s is deprecated since %s: use %s; it may be removed from %s and %s on",
+	return fmt.Sprintf("%s %s is deprecated since %s: use %s; it may be removed in %s or later, but not before %s",
 		d.GroupVersion(), d.Hook, deprecation.Release, deprecation.Replacement, release, date.Format(time.DateOnly))
 }

@@ -5,5 +5,5 @@
 //
 //	func BeforeBackup(*BeforeBackupRequest, *BeforeBackupResponse) {}
 //
-// Each version's package registers its hooks with a Builder, and a program adds the versions it speaks to a Catalog.
+// Each version's package registers its hooks with a Builder, and a program adds the versions that it supports to a Catalog.
 package catalog

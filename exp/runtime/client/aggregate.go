@@ -10,7 +10,65 @@ import (
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
 )
 
-// merger folds one answer's payload into the aggregate.
+// Summary is the aggregate of the fields that the responses of all hooks share.
+type Summary struct {
+	// RetryAfterSeconds is the lowest positive value, or zero if no handler blocks.
+	RetryAfterSeconds int32
+	// Message joins the messages, each prefixed with the name of its handler.
+	Message string
+	// Reason is the reason of the first handler that blocks.
+	Reason string
+	// Warnings are all warnings, each prefixed with the name of its handler.
+	Warnings []string
+}
+
+// Aggregate combines the results of CallEach by the rules of CallAll, without calling the handlers again.
+// It leaves out handlers that were ignored, and returns the errors of any others that failed.
+//
+// callErr is the error of CallEach, and is returned if it is not nil. Without it, a call that could reach no handler
+// would look like one that has none, which is a pass.
+func Aggregate[Resp hooks.Response](results []Result[Resp], callErr error) (Summary, error) {
+	if callErr != nil {
+		return Summary{}, callErr
+	}
+	var (
+		summary  Summary
+		messages []string
+		errs     handlerErrors
+	)
+	for _, result := range results {
+		if result.Err != nil {
+			if !result.Ignored {
+				errs = append(errs, result.Err)
+			}
+			continue
+		}
+		response := hooks.Response(result.Response)
+		if message := response.GetCommonResponse().Message; message != "" {
+			messages = append(messages, result.Handler+": "+message)
+		}
+		seconds, blocked := retryAfterSeconds(response), summary.RetryAfterSeconds > 0
+		if detailed, ok := response.(hooks.DetailedResponse); ok {
+			details := detailed.GetCommonDetails()
+			if seconds > 0 && !blocked {
+				summary.Reason = details.Reason
+			}
+			for _, warning := range details.Warnings {
+				summary.Warnings = append(summary.Warnings, result.Handler+": "+warning)
+			}
+		}
+		if seconds > 0 && (!blocked || seconds < summary.RetryAfterSeconds) {
+			summary.RetryAfterSeconds = seconds
+		}
+	}
+	if len(errs) > 0 {
+		return Summary{}, errs.orNil()
+	}
+	summary.Message = strings.Join(messages, "; ")
+	return summary, nil
+}
+
+// merger adds the payload of one answer to the aggregate.
 type merger func(next hooks.Response) error
 
 // mergerFor returns nil for a response with no payload of its own.
@@ -48,47 +106,27 @@ func hasPayload(t reflect.Type) bool {
 	return false
 }
 
-// aggregate overwrites response with the answers of targets. They are in name order, so equal answers give equal bytes.
-func aggregate(targets []*target, response hooks.Response, merge merger) error {
+// aggregateInto overwrites response with the aggregate of results, including their payloads.
+func aggregateInto(response hooks.Response, results []Result[hooks.Response], merge merger) error {
+	summary, err := Aggregate(results, nil)
+	if err != nil {
+		return err
+	}
 	reset(response, hooks.StatusSuccess)
-	var (
-		messages []string
-		lowest   int32
-		details  hooks.CommonDetails
-	)
-	for _, t := range targets {
-		if t.ignored {
+	for _, result := range results {
+		if merge == nil || result.Ignored {
 			continue
 		}
-		if merge != nil {
-			if err := merge(t.response); err != nil {
-				return fmt.Errorf("merging the answer of %s: %w", t.name, err)
-			}
-		}
-		if message := t.response.GetCommonResponse().Message; message != "" {
-			messages = append(messages, t.name+": "+message)
-		}
-		seconds := retryAfterSeconds(t.response)
-		if detailed, ok := t.response.(hooks.DetailedResponse); ok {
-			own := detailed.GetCommonDetails()
-			if firstToBlock := seconds > 0 && lowest == 0; firstToBlock {
-				details.Reason = own.Reason
-			}
-			for _, warning := range own.Warnings {
-				details.Warnings = append(details.Warnings, t.name+": "+warning)
-			}
-		}
-		if seconds > 0 && (lowest == 0 || seconds < lowest) {
-			lowest = seconds
+		if err := merge(result.Response); err != nil {
+			return fmt.Errorf("merging the answer of %s: %w", result.Handler, err)
 		}
 	}
-
-	*response.GetCommonResponse() = hooks.CommonResponse{Status: hooks.StatusSuccess, Message: strings.Join(messages, "; ")}
+	*response.GetCommonResponse() = hooks.CommonResponse{Status: hooks.StatusSuccess, Message: summary.Message}
 	if retry, ok := response.(hooks.RetryResponse); ok {
-		retry.GetCommonRetryResponse().RetryAfterSeconds = lowest
+		retry.GetCommonRetryResponse().RetryAfterSeconds = summary.RetryAfterSeconds
 	}
 	if detailed, ok := response.(hooks.DetailedResponse); ok {
-		*detailed.GetCommonDetails() = details
+		*detailed.GetCommonDetails() = hooks.CommonDetails{Reason: summary.Reason, Warnings: summary.Warnings}
 	}
 	return nil
 }

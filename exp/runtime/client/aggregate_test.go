@@ -15,7 +15,7 @@ import (
 	runtimeclient "github.com/capi-runtime/runtime-sdk/exp/runtime/client"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha1"
-	v2 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v2"
+	v2 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v2"
 )
 
 var generatePatches = runtimecatalog.GroupVersionHook{Group: hooks.Group, Version: "v1alpha1", Hook: "GeneratePatches"}
@@ -74,13 +74,13 @@ func TestPayloadsAreMergedOrRefused(t *testing.T) {
 	r.Expect(r.client.CallAllExtensions(r.ctx, v2.ListVolumes, nil, request, response)).To(Succeed())
 	r.Expect(response.Volumes).To(Equal([]string{"a1", "a2", "b1"}))
 
-	second.become(says(pass))
+	second.HandleAll(says(pass))
 	r.Expect(r.client.CallAllExtensions(r.ctx, v2.ListVolumes, nil, request, response)).To(MatchError(ContainSubstring("merging the answer of h.b: no volumes")))
 	r.Expect(response.Volumes).To(BeEmpty())
 
 	_, err := runtimeclient.CallAll(r.ctx, r.client, v1alpha1.GeneratePatches, nil, &v1alpha1.GeneratePatchesRequest{})
 	r.Expect(err).To(MatchError(ContainSubstring("would drop the payload")))
-	r.Expect(patcher.calls()).To(BeZero())
+	r.Expect(patcher.Total()).To(BeZero())
 	r.Expect(runtimeclient.CallEach(r.ctx, r.client, v1alpha1.GeneratePatches, nil, &v1alpha1.GeneratePatchesRequest{})).
 		To(ConsistOf(HaveField("Response.Items", HaveLen(1))))
 }
@@ -118,16 +118,16 @@ func TestAggregationProperty(t *testing.T) {
 			var messages []string
 			for _, name := range slices.Sorted(maps.Keys(mocks)) {
 				m, ignored, seconds := mocks[name], random.IntN(3) > 0, random.Int32N(2)*random.Int32N(60)
-				r.register(name, m.URL, policy(map[bool]hooks.FailurePolicy{true: hooks.FailurePolicyIgnore}[ignored]))
+				r.register(name, m.URL(), policy(map[bool]hooks.FailurePolicy{true: hooks.FailurePolicyIgnore}[ignored]))
 				switch random.IntN(16) {
 				case 0:
-					m.become(says(`{"status":"Failure"}`))
+					m.HandleAll(says(`{"status":"Failure"}`))
 					fails = true
 				case 1, 2, 3:
-					m.become(says(`{"status":"Success","retryAfterSeconds":1,"message":"half","warnings":5}`))
+					m.HandleAll(says(`{"status":"Success","retryAfterSeconds":0,"message":"half","warnings":5}`))
 					fails = fails || !ignored
 				default:
-					m.become(says(fmt.Sprintf(`{"status":"Success","retryAfterSeconds":%d,"message":"m%[1]d","reason":%q,"warnings":["w"]}`, seconds, name)))
+					m.HandleAll(says(fmt.Sprintf(`{"status":"Success","retryAfterSeconds":%d,"message":"m%[1]d","reason":%q,"warnings":["w"]}`, seconds, name)))
 					messages, want.Warnings = append(messages, fmt.Sprintf("h.%s: m%d", name, seconds)), append(want.Warnings, "h."+name+": w")
 					if seconds > 0 && want.RetryAfterSeconds == 0 {
 						want.RetryAfterSeconds, want.Reason = seconds, name
@@ -147,4 +147,31 @@ func TestAggregationProperty(t *testing.T) {
 			r.Expect(response).To(Equal(want), "seed %d", seed)
 		}
 	}
+}
+
+func TestAggregateLeavesOutIgnoredHandlersAndReturnsOtherErrors(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, runtimeclient.Options{MaxConcurrency: 1})
+	r.add("a", answers(http.StatusTeapot, ""), ignore)
+	b := r.add("b", says(`{"status":"Success","retryAfterSeconds":3,"message":"m","reason":"Quota","warnings":["w"]}`))
+	r.add("c", says(pass))
+	hook, _ := testCatalog().Find(backupV2)
+
+	results, err := runtimeclient.CallEachByDefinition(r.ctx, r.client, hook, nil, &v2.BeforeBackupRequest{})
+	r.Expect(err).NotTo(HaveOccurred())
+	r.Expect(runtimeclient.Aggregate(results, err)).To(Equal(runtimeclient.Summary{RetryAfterSeconds: 3, Message: "h.b: m", Reason: "Quota", Warnings: []string{"h.b: w"}}))
+
+	b.HandleAll(says(`{"status":"Failure","message":"no"}`))
+	results, _ = runtimeclient.CallEachByDefinition(r.ctx, r.client, hook, nil, &v2.BeforeBackupRequest{})
+	r.Expect(runtimeclient.Aggregate(results, nil)).Error().To(And(beFailure, MatchError("h.b failed: no")))
+
+	unloaded := runtimeclient.New(runtimeclient.Options{Catalog: testCatalog(), Registerer: r.metrics})
+	r.Expect(runtimeclient.Aggregate(runtimeclient.CallEach(r.ctx, unloaded, v2.BeforeBackup, nil, &v2.BeforeBackupRequest{}))).Error().
+		To(MatchError(runtimeclient.ErrNotReady))
+
+	r.Expect(runtimeclient.CallEachByDefinition(r.ctx, r.client, hook, nil, &v2.ListVolumesRequest{})).Error().
+		To(MatchError(ContainSubstring("must be a non-nil *v2.BeforeBackupRequest")))
+	hook.Version = "v9"
+	r.Expect(runtimeclient.CallEachByDefinition(r.ctx, r.client, hook, nil, &v2.BeforeBackupRequest{})).Error().
+		To(MatchError(ContainSubstring("is not in the client's catalog")))
 }

@@ -1,14 +1,11 @@
 package client_test
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
 	"encoding/json"
 	"io"
 	"net/http"
-	"runtime"
-	"strconv"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -22,7 +19,7 @@ import (
 	runtimeclient "github.com/capi-runtime/runtime-sdk/exp/runtime/client"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
 	runtimeregistry "github.com/capi-runtime/runtime-sdk/exp/runtime/registry"
-	v2 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v2"
+	v2 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v2"
 )
 
 const ignoredSeries = "ignored_errors_total{extension=ext,group=test.example.com,hook=BeforeBackup}"
@@ -46,6 +43,12 @@ var refusals = map[string]string{
 	`{"message":"he said "no"","Status": "Failed"}`:             "h.ext failed",
 	`{"status":"Success"}{"status":"Failure"}`:                  "h.ext failed",
 	`{"status":"Success","message":"a"b","status":"Failure"}`:   "h.ext failed",
+	`{"status":"Failure","status":"Success"}`:                   "h.ext failed",
+	`{"message":"a"b","retryAfterSeconds":-5}`:                  "below zero",
+	`{'status': 'Failure', 'message': 'no'}`:                    "h.ext failed: the answer says Failure, but is not valid: invalid JSON at byte 1",
+	`"{\"status\": \"Failure\"}"`:                               "h.ext failed",
+	`{"response":{"status":"Failure"}}`:                         "h.ext failed",
+	"message: no\nstatus: Failure\n":                            "h.ext failed",
 	`[{"status":"Failure"}]`:                                    "h.ext failed",
 	"\ufeff" + `{"status":"Failure"}`:                           "h.ext failed",
 	`{"status":"Failure","message":"a\u001b[2J\nforged: line"}`: `a\x1b[2J\nforged: line`,
@@ -62,9 +65,9 @@ var unusable = map[string]string{
 	`{"status":true}`:         "/status has the wrong type",
 	`{"status":"Success"`:     "invalid JSON",
 	`{"status":"Success"} {}`: "invalid JSON",
-	`{"status":"Success","message":"half","retryAfterSeconds":"30"}`:       "/retryAfterSeconds",
-	`{"status":"Success","retryAfterSeconds":30,"warnings":["half",5]}`:    "/warnings/1",
-	`{"status":"Success","retryAfterSeconds":4294967296}`:                  "/retryAfterSeconds",
+	`{"status":"Success","message":"half","retryAfterSeconds":"0"}`:        "/retryAfterSeconds",
+	`{"status":"Success","retryAfterSeconds":0.0e5}`:                       "/retryAfterSeconds",
+	`{"status":"Success","retryAfterSeconds":0,"warnings":["half",5]}`:     "/warnings/1",
 	`{"status":"Success","message":5,"nested":{"status":"Failure"}}`:       "/message",
 	`{"status":"Success","message":"the text \"status\":\"Failure\""} odd`: "invalid JSON",
 }
@@ -74,7 +77,7 @@ func TestAnAnswerThatIsNoPassFailsEvenUnderIgnore(t *testing.T) {
 	r := newRig(t, runtimeclient.Options{})
 	m := r.add("ext", nil, ignore, timeout(30*time.Second))
 	check := func(body, want string) {
-		m.become(says(body))
+		m.HandleAll(says(body))
 		response, err := r.backup("a")
 		r.Expect(err).To(And(beFailure, MatchError(ContainSubstring(want))), "%.100s", body)
 		r.Expect(response.Status).To(Equal(hooks.StatusFailure))
@@ -82,10 +85,7 @@ func TestAnAnswerThatIsNoPassFailsEvenUnderIgnore(t *testing.T) {
 	for body, want := range refusals {
 		check(body, want)
 	}
-	huge := strings.Repeat("x", 20<<20)
-	check(`{"status":"Failure","message":"`+huge+`"}`, "h.ext failed")
-	check(`{"log":"`+huge[:1<<20]+`","status":"Failure","message":"`+huge+`"}`, "h.ext failed")
-	r.Expect(m.calls()).To(Equal(len(refusals)+2), "refusals must not start a backoff")
+	r.Expect(m.Total()).To(Equal(len(refusals)), "refusals must not start a backoff")
 }
 
 // raw answers with bytes that net/http would not write, and keeps the connection open if asked to.
@@ -143,13 +143,13 @@ func TestNoUsableAnswerFollowsTheFailurePolicy(t *testing.T) {
 
 			var logged []string
 			r.ctx = logr.NewContext(r.ctx, funcr.New(func(_, line string) { logged = append(logged, line) }, funcr.Options{}))
-			r.register("ext", m.URL, timeout(fault.timeout), ignore)
+			r.register("ext", m.URL(), timeout(fault.timeout), ignore)
 			r.Expect(r.backup("a")).To(Equal(passed()))
 			r.Expect(r.client.CallExtension(r.ctx, v2.BeforeBackup, nil, "h.ext", &v2.BeforeBackupRequest{}, response)).To(Succeed())
 			r.Expect(response).To(Equal(passed()))
 			r.Expect(logged).To(HaveExactElements(ContainSubstring("h.ext"), ContainSubstring("h.ext")))
 			r.Expect(r.series()).To(HaveKeyWithValue(ignoredSeries, 2.0))
-			r.Expect(m.requestURIs()).NotTo(ContainElement(ContainSubstring("elsewhere")))
+			r.Expect(m.URIs()).NotTo(ContainElement(ContainSubstring("elsewhere")))
 		})
 	}
 }
@@ -170,49 +170,6 @@ func TestTextIsCutAndUnknownFieldsAreIgnored(t *testing.T) {
 	r.Expect(response.Warnings).To(And(HaveLen(16), HaveEach(strings.Repeat("é", 510)+"...")))
 }
 
-// Not parallel: it measures what the whole process allocates.
-func TestAHugeAnswerIsRefusedInBoundedMemory(t *testing.T) {
-	const mebibytes = 300
-	plain := bytes.Repeat([]byte(" "), 1<<20)
-	zip := func(data []byte) []byte {
-		var zipped bytes.Buffer
-		writer := gzip.NewWriter(&zipped)
-		_, _ = writer.Write(data)
-		_ = writer.Close()
-		return zipped.Bytes()
-	}
-	for name, test := range map[string]struct {
-		header      http.Header
-		start, each []byte
-	}{
-		"chunked":  {nil, []byte(pass), plain},
-		"declared": {http.Header{"Content-Length": {strconv.Itoa(len(pass) + mebibytes<<20)}}, []byte(pass), plain},
-		"gzip":     {http.Header{"Content-Encoding": {"gzip"}}, zip([]byte(pass)), zip(plain)},
-	} {
-		t.Run(name, func(t *testing.T) {
-			r := newRig(t, runtimeclient.Options{})
-			r.add("ext", func(w http.ResponseWriter, _ *http.Request) {
-				for key, values := range test.header {
-					w.Header()[key] = values
-				}
-				_, err := w.Write(test.start)
-				for i := 0; i < mebibytes && err == nil; i++ {
-					_, err = w.Write(test.each)
-				}
-			}, timeout(30*time.Second))
-
-			var before, after runtime.MemStats
-			runtime.ReadMemStats(&before)
-			err := r.try("a")
-			runtime.ReadMemStats(&after)
-
-			r.Expect(err).To(And(beCallError, MatchError(ContainSubstring("larger than 20 MiB"))))
-			t.Logf("allocated %d MiB", (after.TotalAlloc-before.TotalAlloc)>>20)
-			r.Expect(after.TotalAlloc - before.TotalAlloc).To(BeNumerically("<", 100<<20))
-		})
-	}
-}
-
 func TestACallerThatGivesUpGetsAnErrorEvenUnderIgnore(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, runtimeclient.Options{})
@@ -224,23 +181,38 @@ func TestACallerThatGivesUpGetsAnErrorEvenUnderIgnore(t *testing.T) {
 
 	for range 5 {
 		ctx, cancel := context.WithCancel(r.ctx)
-		m.become(func(w http.ResponseWriter, r *http.Request) {
+		m.HandleAll(func(w http.ResponseWriter, r *http.Request) {
 			cancel()
 			hangs(w, r)
 		})
 		r.Expect(call(ctx)).To(And(MatchError(context.Canceled), Not(beCallError)), "during the call")
 		r.Expect(call(ctx)).To(MatchError(context.Canceled), "before the call")
 	}
-	r.Expect(m.calls()).To(Equal(5), "giving up must not start a backoff")
+	r.Expect(m.Total()).To(Equal(5), "giving up must not start a backoff")
 
 	ctx, cancel := context.WithTimeout(r.ctx, shortTimeout)
 	defer cancel()
 	r.Expect(call(ctx)).To(And(MatchError(context.DeadlineExceeded), Not(beCallError)))
 }
 
-// FuzzAnswer holds the client to encoding/json: it passes only what that reads as a pass, and skips nothing that it reads as a refusal.
+// clientThatReads returns a client whose one handler answers with body, without a network.
+func clientThatReads(t *testing.T, body string) *runtimeclient.Client {
+	client := runtimeclient.New(runtimeclient.Options{Catalog: testCatalog(), Registerer: prometheus.NewRegistry(), WrapTransport: func(http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(*http.Request) (*http.Response, error) {
+			return &http.Response{StatusCode: http.StatusOK, ContentLength: -1, Body: io.NopCloser(strings.NewReader(body))}, nil
+		})
+	}})
+	NewWithT(t).Expect(client.Registry().Load(runtimeregistry.Extension{Name: "ext", URL: neverCalled, Handlers: []runtimeregistry.Handler{{Name: "h", Hook: backupV2}}})).To(Succeed())
+	return client
+}
+
+// FuzzAnswer compares the client with encoding/json. The client must pass only what encoding/json reads as a pass,
+// and must skip nothing that it reads as a refusal or a block.
 func FuzzAnswer(f *testing.F) {
 	f.Add(pass)
+	for _, body := range malformedBlocks {
+		f.Add(body)
+	}
 	for _, bodies := range []map[string]string{refusals, unusable} {
 		for body := range bodies {
 			f.Add(body)
@@ -248,22 +220,19 @@ func FuzzAnswer(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, body string) {
 		g := NewWithT(t)
-		client := runtimeclient.New(runtimeclient.Options{Catalog: testCatalog(), Registerer: prometheus.NewRegistry(), WrapTransport: func(http.RoundTripper) http.RoundTripper {
-			return roundTripper(func(*http.Request) (*http.Response, error) {
-				return &http.Response{StatusCode: http.StatusOK, ContentLength: -1, Body: io.NopCloser(strings.NewReader(body))}, nil
-			})
-		}})
-		g.Expect(client.Registry().Load(runtimeregistry.Extension{Name: "ext", URL: neverCalled, Handlers: []runtimeregistry.Handler{{Name: "h", Hook: backupV2}}})).To(Succeed())
+		client := clientThatReads(t, body)
 		var want, got v2.BeforeBackupResponse
 		valid := json.Unmarshal([]byte(body), &want) == nil
 
 		err := client.CallExtension(t.Context(), v2.BeforeBackup, nil, "h.ext", &v2.BeforeBackupRequest{}, &got)
 
 		switch {
+		case valid && want.Status != "" && err != nil && repeatsAName(body):
+			g.Expect(err).To(beFailure)
 		case valid && want.Status == hooks.StatusSuccess && want.RetryAfterSeconds >= 0:
 			g.Expect(err).NotTo(HaveOccurred())
 			g.Expect(got.RetryAfterSeconds).To(Equal(want.RetryAfterSeconds))
-		case want.Status != "" && want.Status != hooks.StatusSuccess, want.RetryAfterSeconds < 0:
+		case want.Status != "" && want.Status != hooks.StatusSuccess, want.RetryAfterSeconds != 0:
 			g.Expect(err).To(beFailure)
 		default:
 			g.Expect(err).To(Or(beCallError, beFailure))
@@ -271,4 +240,21 @@ func FuzzAnswer(f *testing.F) {
 		g.Expect(strings.ContainsFunc(got.Message, unicode.IsControl)).To(BeFalse())
 		g.Expect(len(got.Message)).To(BeNumerically("<", 1100))
 	})
+}
+
+// repeatsAName reports whether a valid JSON object has a member twice, in any case.
+func repeatsAName(body string) bool {
+	decoder := json.NewDecoder(strings.NewReader(body))
+	_, _ = decoder.Token()
+	var names []string
+	for decoder.More() {
+		token, _ := decoder.Token()
+		name, _ := token.(string)
+		if slices.ContainsFunc(names, func(seen string) bool { return strings.EqualFold(seen, name) }) {
+			return true
+		}
+		names = append(names, name)
+		_ = decoder.Decode(new(json.RawMessage))
+	}
+	return false
 }

@@ -17,7 +17,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	runtimeclient "github.com/capi-runtime/runtime-sdk/exp/runtime/client"
-	"github.com/capi-runtime/runtime-sdk/internal/testpki"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testpki"
 )
 
 var unavailable = answers(http.StatusServiceUnavailable, "")
@@ -60,10 +60,10 @@ func TestADeadExtensionIsLeftAloneUntilItRecovers(t *testing.T) {
 				r.Expect(r.try(strconv.Itoa(i))).To(And(beCallError, MatchError(ContainSubstring(fault))))
 				r.clock.Step(time.Millisecond)
 			}
-			r.Expect(m.calls() + int(refused.Load())).To(BeElementOf(3, 4))
+			r.Expect(m.Total() + int(refused.Load())).To(BeElementOf(3, 4))
 
 			refusing.Store(false)
-			m.become(says(pass))
+			m.HandleAll(says(pass))
 			r.clock.Step(3 * time.Second)
 			for range 10 {
 				r.Expect(r.try("a")).To(Succeed())
@@ -77,8 +77,8 @@ func TestAHangingHandlerCostsThreeTimeouts(t *testing.T) {
 	r := newRig(t, runtimeclient.Options{})
 	m := r.add("ext", says(pass))
 	r.Expect(r.try("a")).To(Succeed())
-	m.become(hangs)
-	r.register("ext", m.URL, timeout(time.Second))
+	m.HandleAll(hangs)
+	r.register("ext", m.URL(), timeout(time.Second))
 
 	timeouts := 0
 	for range 20 {
@@ -106,11 +106,35 @@ func TestOneBadObjectDoesNotSwitchOffTheGateForOthers(t *testing.T) {
 	r.Expect(r.backup("good")).To(HaveField("RetryAfterSeconds", int32(30)))
 	r.Expect(r.backup("bad")).To(Equal(passed()))
 
-	r.Expect(m.calls()).To(Equal(3 + 1))
+	r.Expect(m.Total()).To(Equal(3 + 1))
 	r.Expect(r.series()).To(And(
 		HaveKeyWithValue(ignoredSeries, 51.0),
 		HaveKeyWithValue("backoff_refusals_total{extension=ext,group=test.example.com,hook=BeforeBackup}", 48.0),
 	))
+}
+
+func TestAProxyErrorForSomeObjectsDoesNotStopTheCallsForOthers(t *testing.T) {
+	t.Parallel()
+	for _, bad := range [][]string{{"bad"}, {"bad1", "bad2", "bad3"}} {
+		r := newRig(t, runtimeclient.Options{})
+		r.add("ext", func(w http.ResponseWriter, req *http.Request) {
+			if body, _ := io.ReadAll(req.Body); strings.Contains(string(body), "bad") {
+				w.WriteHeader(http.StatusGatewayTimeout)
+				return
+			}
+			says(pass)(w, req)
+		})
+		// The failing objects take every probe, until the wait is at its longest.
+		for range 20 {
+			r.clock.Step(time.Minute)
+			for _, name := range bad {
+				r.Expect(r.try(name)).To(beCallError)
+			}
+		}
+		r.Expect(r.wait(bad[0])).To(BeNumerically(">", 30*time.Second))
+
+		r.Expect(r.try("good")).To(Succeed(), "%v", bad)
+	}
 }
 
 func TestThreeBadObjectsStopOnlyTheirHandler(t *testing.T) {
@@ -126,7 +150,7 @@ func TestThreeBadObjectsStopOnlyTheirHandler(t *testing.T) {
 	}
 
 	r.Expect(r.try("d")).To(And(beInBackoff, MatchError("BeforeBackup: broken.ext is in backoff after: the answer is empty")))
-	r.Expect(m.requestURIs()[6:]).To(ConsistOf(ContainSubstring("/fine")))
+	r.Expect(m.URIs()[6:]).To(ConsistOf(ContainSubstring("/fine")))
 }
 
 func TestWaitsDoubleUpToAMinuteAndNeverGiveUp(t *testing.T) {
@@ -141,7 +165,7 @@ func TestWaitsDoubleUpToAMinuteAndNeverGiveUp(t *testing.T) {
 		r.Expect(r.try("a")).To(beInBackoff)
 		r.clock.Step(1)
 		r.Expect(r.try("a")).NotTo(beInBackoff)
-		r.Expect(m.calls()).To(Equal(3 + probes))
+		r.Expect(m.Total()).To(Equal(3 + probes))
 		wait, want = r.wait("a"), min(2*want, time.Minute)
 	}
 }
@@ -163,12 +187,12 @@ func TestOnlyOneProbeGoesThrough(t *testing.T) {
 	m := r.add("ext", unavailable, timeout(30*time.Second))
 	r.clock.Step(r.startBackoff("a"))
 	release, probed := make(chan struct{}), make(chan error)
-	m.become(func(w http.ResponseWriter, r *http.Request) {
+	m.HandleAll(func(w http.ResponseWriter, r *http.Request) {
 		<-release
 		says(pass)(w, r)
 	})
 	go func() { probed <- r.try("a") }()
-	r.Eventually(m.calls, patience).Should(Equal(4))
+	r.Eventually(m.Total, patience).Should(Equal(4))
 
 	during := r.try("b")
 	close(release)
@@ -184,13 +208,13 @@ func TestOnlyANewEndpointOrCAResetsBackoff(t *testing.T) {
 	m := r.add("ext", unavailable)
 	r.startBackoff("a")
 
-	r.register("ext", m.URL, settings(prod))
+	r.register("ext", m.URL(), settings(prod))
 	r.wait("a")
 
-	r.register("ext", m.URL+"/moved")
+	r.register("ext", m.URL()+"/moved")
 	r.startBackoff("a")
 
-	r.register("ext", m.URL+"/moved", trusting(testpki.Leaf(t).CA))
+	r.register("ext", m.URL()+"/moved", trusting(testpki.Leaf(t).CA))
 	r.startBackoff("a")
 	r.Expect(r.try("b")).To(And(beInBackoff, MatchError(ContainSubstring("certificate is not trusted"))))
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 	"weak"
 
+	"golang.org/x/sync/singleflight"
 	"k8s.io/utils/clock"
 	"k8s.io/utils/lru"
 
@@ -43,7 +44,7 @@ func newCaches(options Options) (caches, error) {
 		case hook.IsDiscovery():
 			err = errors.New("the Discovery hook is never cached")
 		case slices.ContainsFunc(options.Catalog.Versions(hook.Group, hook.Hook), runtimecatalog.Definition.CanBlock):
-			err = fmt.Errorf("%s can block, and a stale answer would skip its gate", hook.Hook)
+			err = fmt.Errorf("%s can block, and a stale answer would let a blocked operation go on", hook.Hook)
 		case wanted.TTL <= 0 || wanted.MaxBytes < 0:
 			err = fmt.Errorf("%s needs a positive TTL, and a MaxBytes that is not negative", hook.Hook)
 		case all.of(hook) != nil:
@@ -65,6 +66,9 @@ type cache struct {
 	clock    clock.PassiveClock
 	ttl      time.Duration
 	maxBytes int
+
+	// inFlight joins equal calls that miss the cache together.
+	inFlight singleflight.Group
 
 	mu      sync.Mutex
 	free    int

@@ -1,14 +1,17 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
@@ -20,14 +23,18 @@ type call struct {
 	client *Client
 	hook   runtimecatalog.Definition
 
-	object                     metav1.Object
-	objectNamespace, objectKey string
-	objectLabels               map[string]string
+	object          metav1.Object
+	objectNamespace string
+	// objectKey identifies the object for backoff. It is empty if there is no object, or it has no name.
+	objectKey    string
+	objectLabels map[string]string
 	// namespace is read at most once, when a selector first needs it.
 	namespace *metav1.PartialObjectMetadata
+	// buffers hold request bodies, and go back to requestBuffers when the call ends.
+	buffers []*[]byte
 }
 
-// target is a selected handler, and then what came of calling it.
+// target is a selected handler, and later the result of calling it.
 type target struct {
 	name      string
 	extension *runtimeregistry.Entry
@@ -57,15 +64,33 @@ func (c *Client) newCall(hook runtimecatalog.Hook, object metav1.Object) (*call,
 	if err != nil {
 		return nil, err
 	}
+	return c.newCallByDefinition(definition, object)
+}
+
+func (c *Client) newCallByDefinition(definition runtimecatalog.Definition, object metav1.Object) (*call, error) {
 	if definition.IsDiscovery() {
 		return nil, errors.New("the Discovery hook has no handlers: use Client.Discover")
 	}
 	call := &call{client: c, hook: definition}
 	if !isNil(object) {
 		call.object, call.objectNamespace, call.objectLabels = object, object.GetNamespace(), object.GetLabels()
-		call.objectKey = call.objectNamespace + "/" + object.GetName()
+		if name := object.GetName(); name != "" {
+			call.objectKey = call.objectNamespace + "/" + name + "/" + string(object.GetUID())
+		}
 	}
 	return call, nil
+}
+
+func checkArguments(hook runtimecatalog.Hook, request hooks.Request, response hooks.Response) error {
+	signature := reflect.TypeOf(hook)
+	return cmp.Or(checkType("request", request, signature.In(0)), checkType("response", response, signature.In(1)))
+}
+
+func checkType[T runtime.Object](role string, got T, want reflect.Type) error {
+	if reflect.TypeOf(got) != want || isNil(got) {
+		return fmt.Errorf("the %s must be a non-nil %s, not %T", role, want, got)
+	}
+	return nil
 }
 
 func (c *call) wrap(err error) error {
@@ -77,6 +102,7 @@ func (c *call) wrap(err error) error {
 
 // callAll returns the targets only if each has an outcome.
 func (c *call) callAll(ctx context.Context, request hooks.Request) ([]*target, error) {
+	defer c.releaseBuffers()
 	targets, err := c.selectAll(ctx)
 	if err == nil {
 		err = c.encode(targets, request)
@@ -88,13 +114,14 @@ func (c *call) callAll(ctx context.Context, request hooks.Request) ([]*target, e
 }
 
 func (c *call) run(ctx context.Context, targets []*target, request hooks.Request) error {
+	defer c.releaseBuffers()
 	if err := c.encode(targets, request); err != nil {
 		return err
 	}
 	return c.dispatch(ctx, targets)
 }
 
-// dispatch gives every target an outcome, and returns the errors that no failure policy excuses.
+// dispatch gives every target an outcome, and returns the errors that no failure policy ignores.
 func (c *call) dispatch(ctx context.Context, targets []*target) error {
 	if len(targets) <= 1 || c.client.options.MaxConcurrency == 1 {
 		c.invokeSerially(ctx, targets)
@@ -103,14 +130,11 @@ func (c *call) dispatch(ctx context.Context, targets []*target) error {
 	}
 	var errs handlerErrors
 	for _, t := range targets {
-		if t.failed() && !errors.Is(t.err, errNotCalled) {
+		if t.failed() {
 			errs = append(errs, t.err)
 		}
 	}
-	if len(errs) > 0 {
-		return errs
-	}
-	return nil
+	return errs.orNil()
 }
 
 func (c *call) invokeSerially(ctx context.Context, targets []*target) {
@@ -123,7 +147,7 @@ func (c *call) invokeSerially(ctx context.Context, targets []*target) {
 	}
 }
 
-// invokeByExtension runs extensions side by side, and the handlers of each one after another.
+// invokeByExtension runs extensions concurrently, and the handlers of each one after another.
 func (c *call) invokeByExtension(ctx context.Context, targets []*target) {
 	var queues [][]*target
 	position := make(map[*runtimeregistry.Entry]int, len(targets))
@@ -152,9 +176,9 @@ func (c *call) invokeByExtension(ctx context.Context, targets []*target) {
 	workers.Wait()
 }
 
-// ended returns the caller's reason for giving up. It also looks at the deadline,
+// contextError returns the caller's reason for giving up. It also looks at the deadline,
 // because a timer derived from it can fire before the context's own.
-func ended(ctx context.Context) error {
+func contextError(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"fmt"
 	"reflect"
 	"sync"
 
@@ -26,7 +25,7 @@ type Client struct {
 	onNotFound []func(extension string)
 }
 
-// New returns a client. It does no I/O; a mistake in options is reported by every call.
+// New returns a client. It does no I/O. Validate reports invalid options, and so does every call.
 func New(options Options) *Client {
 	options = options.withDefaults()
 	c := &Client{options: options, invalid: options.validate(), metrics: newMetrics(options.Registerer)}
@@ -38,13 +37,23 @@ func New(options Options) *Client {
 	return c
 }
 
+// Validate returns an error if the options are invalid or the client certificate cannot be loaded.
+// Call it when your program starts. discovery.SetupWithManager calls it for you.
+func (c *Client) Validate() error {
+	if c.invalid != nil {
+		return c.invalid
+	}
+	_, err := c.links.clientCertificate()
+	return err
+}
+
 // Catalog returns the hooks that the client can call.
 func (c *Client) Catalog() *runtimecatalog.Catalog { return c.options.Catalog }
 
 // Registry returns the handlers that the client calls.
 func (c *Client) Registry() *runtimeregistry.Registry { return c.options.Registry }
 
-// OnNotFound has notify called with an extension's name when one of its handlers answers 404,
+// OnNotFound registers notify, which is called with an extension's name when one of its handlers answers 404,
 // a sign that it should be discovered again. notify must not block.
 func (c *Client) OnNotFound(notify func(extension string)) {
 	c.mu.Lock()
@@ -80,7 +89,7 @@ func (c *Client) GetAllExtensions(ctx context.Context, hook runtimecatalog.Hook,
 }
 
 // CallAllExtensions calls every handler of hook that selects forObject, and overwrites response with their aggregate:
-// the lowest positive retryAfterSeconds, and each message behind its handler's name. With no handlers, that is Success.
+// the lowest positive retryAfterSeconds, and each message prefixed with its handler's name. With no handlers, that is Success.
 // After an error, response says Failure and holds nothing from any handler. request is never modified.
 //
 // A response type with fields of its own needs a method Merge(next *T) error, which is called on the aggregate
@@ -95,7 +104,7 @@ func (c *Client) CallAllExtensions(ctx context.Context, hook runtimecatalog.Hook
 		if err != nil {
 			return err
 		}
-		return aggregate(targets, response, merge)
+		return aggregateInto(response, resultsOf[hooks.Response](targets), merge)
 	})
 }
 
@@ -118,7 +127,7 @@ func (c *Client) CallExtension(ctx context.Context, hook runtimecatalog.Hook, fo
 	})
 }
 
-// respond checks the arguments, and sees to it that a caller who overlooks the error does not read a pass.
+// respond checks the arguments, and sets Failure after an error, so that a caller who overlooks the error does not read a pass.
 func (c *Client) respond(hook runtimecatalog.Hook, forObject metav1.Object, request hooks.Request, response hooks.Response, fill func(*call) error) error {
 	call, err := c.newCall(hook, forObject)
 	if err == nil {
@@ -132,17 +141,6 @@ func (c *Client) respond(hook runtimecatalog.Hook, forObject metav1.Object, requ
 		response.GetCommonResponse().Message = err.Error()
 	}
 	return err
-}
-
-func checkArguments(hook runtimecatalog.Hook, request hooks.Request, response hooks.Response) error {
-	signature := reflect.TypeOf(hook)
-	if reflect.TypeOf(request) != signature.In(0) || isNil(request) {
-		return fmt.Errorf("the request must be a non-nil %s, not %T", signature.In(0), request)
-	}
-	if reflect.TypeOf(response) != signature.In(1) || isNil(response) {
-		return fmt.Errorf("the response must be a non-nil %s, not %T", signature.In(1), response)
-	}
-	return nil
 }
 
 // isNil also sees a nil pointer inside an interface.

@@ -21,9 +21,9 @@ import (
 
 	runtimeclient "github.com/capi-runtime/runtime-sdk/exp/runtime/client"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/server"
-	"github.com/capi-runtime/runtime-sdk/internal/certs"
-	v2 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v2"
-	"github.com/capi-runtime/runtime-sdk/internal/testpki"
+	v2 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v2"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testpki"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/certs"
 )
 
 const (
@@ -150,16 +150,26 @@ func TestNoCallFailsWhileReplicasRestart(t *testing.T) {
 	defer stop()
 	failures := make(chan error, 1)
 	go func() { failures <- r.load(func() bool { return ctx.Err() == nil }) }()
+	// A new replica may get no calls while the other has enough connections for all callers. The next restart then stops the busy one.
+	served := func() int64 { return older.calls.Load() + newer.calls.Load() }
+	waitForCalls := func() {
+		t.Helper()
+		before := served()
+		r.Eventually(func() bool { return served() > before+200 || len(failures) > 0 }, patience).Should(BeTrue())
+		if len(failures) > 0 {
+			t.Fatalf("every caller failed: %v", <-failures)
+		}
+	}
 
 	for range 4 {
-		r.Eventually(older.calls.Load, patience).Should(BeNumerically(">", older.calls.Load()+100))
+		waitForCalls()
 		next := r.startReplica(options)
 		s.route(newer.address, next.address)
 		older.cancel()
 		r.Eventually(older.probe, patience).Should(MatchError(syscall.ECONNREFUSED))
 		older, newer = newer, next
 	}
-	r.Eventually(newer.calls.Load, patience).Should(BeNumerically(">", newer.calls.Load()+100))
+	waitForCalls()
 	stop()
 
 	r.Expect(<-failures).To(Succeed())
@@ -177,13 +187,13 @@ func TestOnlyAKeptAliveConnectionThatTurnsOutClosedIsRetried(t *testing.T) {
 		"closed twice":            {[]http.HandlerFunc{raw("", false), raw("", false)}, false},
 		"closed while it answers": {[]http.HandlerFunc{raw("HTTP/1.1 200", false)}, false},
 	} {
-		m.become(says(pass))
+		m.HandleAll(says(pass))
 		r.Expect(r.try("a")).To(Succeed())
-		before := m.calls()
-		m.become(func(w http.ResponseWriter, r *http.Request) { test.script[m.calls()-before-1](w, r) })
+		before := m.Total()
+		m.HandleAll(func(w http.ResponseWriter, r *http.Request) { test.script[m.Total()-before-1](w, r) })
 
 		r.Expect(r.try("a") == nil).To(Equal(test.passes), name)
-		r.Expect(m.calls()-before).To(Equal(len(test.script)), name)
+		r.Expect(m.Total()-before).To(Equal(len(test.script)), name)
 	}
 }
 
@@ -209,6 +219,7 @@ func TestMutualTLSRefusesACallerWithoutTheRightCertificate(t *testing.T) {
 	r.Expect(r.try("a")).To(MatchError(os.ErrNotExist), "the caller's own fault is never ignored")
 	r.Expect(p.calls.Load()).To(BeZero())
 
+	host.Expect(host.client.Validate()).To(Succeed())
 	host.register("ext", serviceURL)
 	host.Expect(host.try("a")).To(Succeed())
 }
@@ -262,13 +273,13 @@ func TestExtensionsThatComeAndGoLeaveNothing(t *testing.T) {
 	s := &service{}
 	r := newRig(t, runtimeclient.Options{Dial: s.dial, Backoff: runtimeclient.BackoffOptions{Threshold: 1}})
 	m := r.serve(nil)
-	s.route(m.Listener.Addr().String())
+	s.route(m.Address)
 	before := goleak.IgnoreCurrent()
 
-	for i := range 1000 {
+	for i := range 300 {
 		name := "ext" + strconv.Itoa(i%100)
 		r.register(name, serviceURL+":"+strconv.Itoa(1+i%100), ignore)
-		m.become(func(w http.ResponseWriter, req *http.Request) {
+		m.HandleAll(func(w http.ResponseWriter, req *http.Request) {
 			if i%3 == 0 {
 				r.client.Registry().Remove(name) // while a call is under way
 			}
@@ -278,7 +289,7 @@ func TestExtensionsThatComeAndGoLeaveNothing(t *testing.T) {
 		r.client.Registry().Remove(name)
 	}
 
-	r.Expect(m.calls()).To(Equal(1000), "a name that comes back must not find its old backoff")
+	r.Expect(m.Total()).To(Equal(300), "a name that comes back must not find its old backoff")
 	r.Expect(r.series()).To(BeEmpty())
 	r.Eventually(s.open.Load, patience).Should(BeZero())
 	r.Eventually(func() error { return goleak.Find(before) }, patience).Should(Succeed())

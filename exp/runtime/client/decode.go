@@ -5,74 +5,106 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
-	"github.com/capi-runtime/runtime-sdk/internal/jsoncodec"
-	"github.com/capi-runtime/runtime-sdk/internal/protocol"
-	"github.com/capi-runtime/runtime-sdk/internal/safetext"
-	"github.com/capi-runtime/runtime-sdk/internal/transport"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/jsoncodec"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/protocol"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/safetext"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/transport"
 )
 
 // excerptBytes of an error page show what it is, without filling a condition.
 const excerptBytes = 200
 
 var (
-	errEmpty    = errors.New("the answer is empty")
-	errNoStatus = errors.New("the answer has no status")
+	errEmpty         = errors.New("the answer is empty")
+	errNoStatus      = errors.New("the answer has no status")
+	errRepeatedField = errors.New("it has a field more than once")
 )
 
 // decode fills response from an answer. Its error is nil, a *FailureError or a *CallError.
 func decode(handler string, answer transport.Answer, fault *transport.Fault, response hooks.Response) error {
 	if fault == nil {
-		err := errEmpty
-		if len(bytes.TrimSpace(answer.Body)) > 0 {
-			err = jsoncodec.Unmarshal(answer.Body, response, protocol.MaxResponseValues)
+		failure, err := decodeBody(handler, answer.Body, response)
+		if failure != nil {
+			return failure
 		}
 		if err == nil {
-			if err = judge(handler, response); !errors.Is(err, errNoStatus) {
-				return err
-			}
-			err = errNoStatus
+			return nil
 		}
-		fault = transport.NewFault(transport.BadAnswer, err)
+		// Only the text is kept, because backoff stores the error and a decoder's error can refer to the whole body.
+		fault = transport.NewFault(transport.BadAnswer, errors.New(safetext.Cut(err.Error(), protocol.MaxMessageBytes)))
 	}
 
-	unusable := &CallError{Handler: handler, StatusCode: answer.Code, Err: fault}
+	callErr := &CallError{Handler: handler, StatusCode: answer.Code, Err: fault}
 	if answer.Code == http.StatusOK {
-		_, canBlock := response.(hooks.RetryResponse)
-		if failure := salvageFailure(handler, answer.Body, canBlock); failure != nil {
+		if failure := searchMalformed(answer.Body, canBlock(response)).failure(handler, fault); failure != nil {
 			return failure
 		}
 	} else if excerpt := bytes.TrimSpace(answer.Body); len(excerpt) > 0 {
-		unusable.Err = fmt.Errorf("%w: %s", fault, safetext.Clean(string(excerpt), excerptBytes))
+		callErr.Err = fmt.Errorf("%w: %s", fault, safetext.Clean(string(excerpt), excerptBytes))
 	}
-	return unusable
+	return callErr
 }
 
-// judge bounds the text of a decoded answer, and returns an error unless it is a pass or a block.
-func judge(handler string, response hooks.Response) error {
+// decodeBody returns a failure if the handler refused, and an error if the body is not a valid answer.
+func decodeBody(handler string, body []byte, response hooks.Response) (*FailureError, error) {
+	if len(bytes.TrimSpace(body)) == 0 {
+		return nil, errEmpty
+	}
+	err := jsoncodec.UnmarshalUnique(body, response, protocol.MaxResponseValues)
+	repeated := errors.Is(err, jsoncodec.ErrRepeatedName)
+	if repeated {
+		reset(response, "")
+		err = jsoncodec.Unmarshal(body, response, protocol.MaxResponseValues)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if failure, err := checkResponse(handler, response); failure != nil || err != nil {
+		return failure, err
+	}
+	// The decoder keeps the last value of a field. That must not turn an earlier block or failure into a pass.
+	if repeated && retryAfterSeconds(response) == 0 {
+		return readFields(body, canBlock(response)).failure(handler, errRepeatedField), nil
+	}
+	return nil, nil
+}
+
+// checkResponse limits the text in a decoded response. It returns a failure or an error unless the response is a pass or a block.
+func checkResponse(handler string, response hooks.Response) (*FailureError, error) {
 	common := response.GetCommonResponse()
 	common.Message = safetext.Clean(common.Message, protocol.MaxMessageBytes)
+	if meta, ok := response.GetObjectKind().(*metav1.TypeMeta); ok {
+		meta.Kind, meta.APIVersion = safetext.Cut(meta.Kind, protocol.MaxMessageBytes), safetext.Cut(meta.APIVersion, protocol.MaxMessageBytes)
+	}
 	var details hooks.CommonDetails
 	if detailed, ok := response.(hooks.DetailedResponse); ok {
 		details = cleanDetails(*detailed.GetCommonDetails())
 		*detailed.GetCommonDetails() = details
 	}
-	var negative string
+	fields := fragments{CommonResponse: *common}
 	if seconds := retryAfterSeconds(response); seconds < 0 {
-		negative = fmt.Sprint(seconds)
+		fields.wait = strconv.Itoa(int(seconds))
 	}
-	if failure := failureOf(handler, *common, negative); failure != nil {
+	if failure := fields.failure(handler, nil); failure != nil {
 		failure.Reason, failure.Warnings = details.Reason, details.Warnings
-		return failure
+		return failure, nil
 	}
 	if common.Status == "" {
-		return fmt.Errorf("reading the answer of %s: %w", handler, errNoStatus)
+		return nil, errNoStatus
 	}
-	return nil
+	return nil, nil
+}
+
+func canBlock(response hooks.Response) bool {
+	_, ok := response.(hooks.RetryResponse)
+	return ok
 }
 
 func retryAfterSeconds(response hooks.Response) int32 {
@@ -91,51 +123,26 @@ func cleanDetails(details hooks.CommonDetails) hooks.CommonDetails {
 	return details
 }
 
-// failureOf returns nil unless the answer is a refusal. negativeRetry is its retryAfterSeconds, if that is below zero.
-func failureOf(handler string, answer hooks.CommonResponse, negativeRetry string) *FailureError {
-	var wrong string
+// failure returns nil if nothing in the fields stops the operation. defect is why the answer is not valid.
+func (f fragments) failure(handler string, defect error) *FailureError {
+	var problem string
 	switch {
-	case answer.Status == hooks.StatusFailure:
-	case !passes(answer.Status):
-		wrong = fmt.Sprintf("the status is %.64q, neither Success nor Failure", answer.Status)
-	case negativeRetry != "":
-		wrong = fmt.Sprintf("retryAfterSeconds is %.32s, below zero", negativeRetry)
+	case f.failureInText:
+		problem = fmt.Sprintf("the answer says Failure, but is not valid: %v", defect)
+	case f.Status == hooks.StatusFailure:
+	case !isSuccessOrEmpty(f.Status):
+		problem = fmt.Sprintf("the status is %.64q, neither Success nor Failure", f.Status)
+	case strings.HasPrefix(f.wait, "-"):
+		problem = fmt.Sprintf("retryAfterSeconds is %.32s, below zero", f.wait)
+	case f.wait != "":
+		problem = fmt.Sprintf("the answer asks to wait (retryAfterSeconds %.32s), but is not valid: %v", f.wait, defect)
 	default:
 		return nil
 	}
-	if wrong != "" && answer.Message != "" {
-		wrong += ": "
+	if problem != "" && f.Message != "" {
+		problem += ": "
 	}
-	return &FailureError{Handler: handler, Message: safetext.Clean(wrong+answer.Message, protocol.MaxMessageBytes)}
+	return &FailureError{Handler: handler, Message: safetext.Clean(problem+safetext.Cut(f.Message, protocol.MaxMessageBytes), protocol.MaxMessageBytes)}
 }
 
-var (
-	// saysFailure finds the status behind a syntax error, as when a message was pasted into JSON with its quotes.
-	saysFailure = regexp.MustCompile(`"[sS]tatus"\s*:\s*"[fF]ail`)
-	// belowZero also knows the numbers that no int32 holds.
-	belowZero = regexp.MustCompile(`^-[0.]*[1-9]`)
-)
-
-// salvageFailure looks for a refusal in an answer that did not decode: were it missed, Ignore would skip a closed gate.
-func salvageFailure(handler string, body []byte, canBlock bool) *FailureError {
-	var answer hooks.CommonResponse
-	var negative string
-	complete := jsoncodec.Members(body, func(name string, value []byte) {
-		// A member of the wrong type is left out.
-		switch {
-		case strings.EqualFold(name, "status") && passes(answer.Status):
-			_ = jsoncodec.Unmarshal(value, &answer.Status, 1)
-		case strings.EqualFold(name, "message"):
-			_ = jsoncodec.Unmarshal(value, &answer.Message, 1)
-		case strings.EqualFold(name, "retryAfterSeconds") && canBlock && belowZero.Match(value):
-			negative = string(value)
-		}
-	})
-	if !complete && passes(answer.Status) && saysFailure.Match(body) {
-		answer.Status = hooks.StatusFailure
-	}
-	return failureOf(handler, answer, negative)
-}
-
-// passes reports whether a status is no refusal.
-func passes(status hooks.Status) bool { return status == "" || status == hooks.StatusSuccess }
+func isSuccessOrEmpty(status hooks.Status) bool { return status == "" || status == hooks.StatusSuccess }

@@ -15,15 +15,15 @@ import (
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
 	runtimeregistry "github.com/capi-runtime/runtime-sdk/exp/runtime/registry"
-	"github.com/capi-runtime/runtime-sdk/internal/jsoncodec"
-	"github.com/capi-runtime/runtime-sdk/internal/protocol"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/jsoncodec"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/protocol"
 )
 
-// misspeltGroup is what the Runtime SDK proposal's examples say, so extensions copy it.
-const misspeltGroup = "hook.runtime.cluster.x-k8s.io"
+// misspelledGroup is what the Runtime SDK proposal's examples say, so extensions copy it.
+const misspelledGroup = "hook.runtime.cluster.x-k8s.io"
 
 var (
-	discoveryHook = runtimecatalog.GroupVersionHook{Group: hooks.Group, Version: protocol.StockVersion, Hook: protocol.DiscoveryHook}
+	discoveryHook = runtimecatalog.GroupVersionHook{Group: hooks.Group, Version: protocol.UpstreamVersion, Hook: protocol.DiscoveryHook}
 	hookName      = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_-]{0,127}$`)
 )
 
@@ -64,7 +64,7 @@ func (c *Client) discoveryRequest() *hooks.DiscoveryRequest {
 	apiVersion := discoveryHook.GroupVersion().String()
 	request := &hooks.DiscoveryRequest{
 		TypeMeta: metav1.TypeMeta{Kind: "DiscoveryRequest", APIVersion: apiVersion},
-		// Never empty, for that would mean stock.
+		// The list is never empty, because an empty list means that the caller is upstream Cluster API.
 		Hooks: []hooks.HookReference{{APIVersion: apiVersion, Hook: discoveryHook.Hook}},
 	}
 	for _, d := range c.options.Catalog.Definitions() {
@@ -79,7 +79,7 @@ func (c *Client) readHandlers(offered []hooks.Handler) ([]runtimeregistry.Handle
 	if len(offered) > protocol.MaxHandlers {
 		return nil, &InvalidDiscoveryError{Problems: []string{fmt.Sprintf("there are %d handlers, more than %d", len(offered), protocol.MaxHandlers)}}
 	}
-	// Stock's server lists them in map order, which must not look like a change.
+	// Upstream's server lists them in map order, which must not look like a change.
 	slices.SortStableFunc(offered, func(a, b hooks.Handler) int { return strings.Compare(a.Name, b.Name) })
 
 	var problems []string
@@ -108,26 +108,17 @@ func (c *Client) readHandlers(offered []hooks.Handler) ([]runtimeregistry.Handle
 }
 
 func problemsOf(h hooks.Handler, hook runtimecatalog.GroupVersionHook, duplicate bool) []string {
-	var problems []string
-	if len(validation.IsDNS1123Label(h.Name)) > 0 {
-		problems = append(problems, "name must be a DNS-1123 label: at most 63 lower-case letters, digits and dashes")
-	}
+	problems := protocol.ValidateHandler(h.Name, time.Duration(h.TimeoutSeconds)*time.Second, h.FailurePolicy)
 	if duplicate {
 		problems = append(problems, "name is used more than once")
 	}
-	if hook.Group == misspeltGroup {
-		problems = append(problems, fmt.Sprintf("requestHook.apiVersion has the group %s, which is spelt %s", misspeltGroup, hooks.Group))
+	if hook.Group == misspelledGroup {
+		problems = append(problems, fmt.Sprintf("requestHook.apiVersion has the group %s, which is spelled %s", misspelledGroup, hooks.Group))
 	} else if len(validation.IsDNS1123Subdomain(hook.Group)) > 0 || len(validation.IsDNS1123Label(hook.Version)) > 0 {
 		problems = append(problems, fmt.Sprintf("requestHook.apiVersion %.70q must be <group>/<version>, such as %s", h.RequestHook.APIVersion, discoveryHook.GroupVersion()))
 	}
 	if !hookName.MatchString(hook.Hook) {
 		problems = append(problems, fmt.Sprintf("requestHook.hook %.70q must be a name such as BeforeClusterCreate", hook.Hook))
-	}
-	if timeout := time.Duration(h.TimeoutSeconds) * time.Second; timeout < 0 || timeout > protocol.MaxTimeout {
-		problems = append(problems, fmt.Sprintf("timeoutSeconds %d must be between 0 and %.0f", h.TimeoutSeconds, protocol.MaxTimeout.Seconds()))
-	}
-	if !slices.Contains([]hooks.FailurePolicy{"", hooks.FailurePolicyFail, hooks.FailurePolicyIgnore}, h.FailurePolicy) {
-		problems = append(problems, fmt.Sprintf("failurePolicy %.70q must be Fail or Ignore", h.FailurePolicy))
 	}
 	return problems
 }

@@ -14,7 +14,7 @@ import (
 	runtimeclient "github.com/capi-runtime/runtime-sdk/exp/runtime/client"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
 	runtimeregistry "github.com/capi-runtime/runtime-sdk/exp/runtime/registry"
-	"github.com/capi-runtime/runtime-sdk/internal/testpki"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testpki"
 )
 
 func offers(handlers ...string) http.HandlerFunc {
@@ -33,20 +33,20 @@ func TestDiscoverListsHandlersWithDefaults(t *testing.T) {
 		`{"name":"a","requestHook":{"apiVersion":"test.example.com/v1","hook":"beforeBackup"}}`,
 	))
 
-	r.Expect(r.discover(m.URL + "/prefix")).To(Equal([]runtimeregistry.Handler{
+	r.Expect(r.discover(m.URL() + "/prefix")).To(Equal([]runtimeregistry.Handler{
 		{Name: "a", Hook: backupV1, Timeout: 10 * time.Second, FailurePolicy: hooks.FailurePolicyFail},
 		{Name: "b", Hook: runtimecatalog.GroupVersionHook{Group: "other.example.com", Version: "v1", Hook: "Unknown"}, Timeout: 30 * time.Second, FailurePolicy: hooks.FailurePolicyIgnore},
 	}))
 
-	r.Expect(m.requestURIs()).To(ConsistOf("/prefix/hooks.runtime.cluster.x-k8s.io/v1alpha1/discovery?timeout=10s"))
+	r.Expect(m.URIs()).To(ConsistOf("/prefix/hooks.runtime.cluster.x-k8s.io/v1alpha1/discovery?timeout=10s"))
 	var request hooks.DiscoveryRequest
-	r.Expect(json.Unmarshal([]byte(m.requestBodies()[0]), &request)).To(Succeed())
+	r.Expect(json.Unmarshal([]byte(m.Bodies()[0]), &request)).To(Succeed())
 	r.Expect(request.Hooks).To(And(HaveLen(len(testCatalog().Definitions())), ContainElements(
 		hooks.HookReference{APIVersion: "test.example.com/v1", Hook: "BeforeBackup"},
 		hooks.HookReference{APIVersion: "test.example.com/v2", Hook: "BeforeBackup"},
 	)))
 	r.Expect(r.try("a")).To(Succeed())
-	r.Expect(m.calls()).To(Equal(1), "Discover must not register")
+	r.Expect(m.Total()).To(Equal(1), "Discover must not register")
 }
 
 func TestDiscoverListsEveryProblem(t *testing.T) {
@@ -61,7 +61,7 @@ func TestDiscoverListsEveryProblem(t *testing.T) {
 		`{"name":"twice",`+hook+`}`, `{"name":"twice",`+hook+`}`,
 	))
 
-	_, err := r.discover(m.URL)
+	_, err := r.discover(m.URL())
 
 	invalid, ok := errors.AsType[*runtimeclient.InvalidDiscoveryError](err)
 	r.Expect(ok).To(BeTrue(), "%v", err)
@@ -69,7 +69,7 @@ func TestDiscoverListsEveryProblem(t *testing.T) {
 		HavePrefix(`handler "Bad\x1b": name must be a DNS-1123 label`),
 		HavePrefix(`handler "empty": requestHook.apiVersion`),
 		HavePrefix(`handler "empty": requestHook.hook`),
-		HaveSuffix("which is spelt hooks.runtime.cluster.x-k8s.io"),
+		HaveSuffix("which is spelled hooks.runtime.cluster.x-k8s.io"),
 		HavePrefix(`handler "slow": failurePolicy "ignore"`),
 		HavePrefix(`handler "slow": timeoutSeconds 31`),
 		Equal(`handler "twice": name is used more than once`),
@@ -89,13 +89,13 @@ func TestDiscoverNamesAFaultAndNeverBacksOff(t *testing.T) {
 		"513 handlers, more than 512": offers(strings.Repeat("{},", 512) + "{}"),
 		"larger than 2 MiB":           offers(strings.Repeat(" ", 2<<20)),
 	} {
-		m.become(handler)
-		r.Expect(r.discover(m.URL)).Error().To(MatchError(ContainSubstring(want)))
+		m.HandleAll(handler)
+		r.Expect(r.discover(m.URL())).Error().To(MatchError(ContainSubstring(want)))
 	}
 	for want, extension := range map[string]runtimeregistry.Extension{
 		"not of the form https://":   {URL: "http://user:secret@127.0.0.1"},
-		"caBundle is invalid":        {URL: m.URL, CABundle: []byte("text")},
-		"certificate is not trusted": {URL: m.URL, CABundle: testpki.Leaf(t).CA},
+		"caBundle is invalid":        {URL: m.URL(), CABundle: []byte("text")},
+		"certificate is not trusted": {URL: m.URL(), CABundle: testpki.Leaf(t).CA},
 	} {
 		r.Expect(r.client.Discover(r.ctx, extension)).Error().To(And(beCallError, MatchError(And(ContainSubstring(want), Not(ContainSubstring("secret"))))))
 	}
@@ -110,7 +110,29 @@ func TestA404AsksForDiscovery(t *testing.T) {
 	m := r.add("ext", http.NotFound, ignore)
 
 	r.Expect(r.try("a")).To(Succeed())
-	r.Expect(r.discover(m.URL)).Error().To(beCallError)
+	r.Expect(r.discover(m.URL())).Error().To(beCallError)
 
 	r.Expect(stale).To(ConsistOf("ext"))
+}
+
+func TestACallErrorHasAReason(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, runtimeclient.Options{})
+	stopped := r.serve(nil)
+	stopped.Stop()
+	for want, extension := range map[runtimeclient.Reason]runtimeregistry.Extension{
+		runtimeclient.ReasonUnreachable:           {URL: stopped.URL()},
+		runtimeclient.ReasonCertificateNotTrusted: {URL: r.serve(nil).URL(), CABundle: testpki.Leaf(t).CA},
+		runtimeclient.ReasonCAInvalid:             {URL: stopped.URL(), CABundle: []byte("text")},
+		runtimeclient.ReasonInvalidConfig:         {URL: "http://127.0.0.1"},
+		runtimeclient.ReasonNoAnswer:              {URL: r.serve(raw("", false)).URL(), CABundle: r.leaf.CA},
+		runtimeclient.ReasonInvalidAnswer:         {URL: r.serve(answers(http.StatusTeapot, "page")).URL(), CABundle: r.leaf.CA},
+	} {
+		_, err := r.client.Discover(r.ctx, extension)
+		r.Expect(err).To(HaveField("Reason()", want))
+	}
+
+	r.register("ext", stopped.URL(), serving(runtimecatalog.GroupVersionHook{Group: backupV2.Group, Version: "v9", Hook: backupV2.Hook}))
+	callErr, _ := errors.AsType[*runtimeclient.CallError](r.try("a"))
+	r.Expect(callErr.Reason()).To(Equal(runtimeclient.ReasonUnknownVersion))
 }

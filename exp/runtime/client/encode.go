@@ -1,19 +1,24 @@
 package client
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
-	"github.com/capi-runtime/runtime-sdk/internal/jsoncodec"
-	"github.com/capi-runtime/runtime-sdk/internal/protocol"
-	"github.com/capi-runtime/runtime-sdk/internal/transport"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/jsoncodec"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/protocol"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/transport"
 )
+
+// requestBuffers are reused, because allocating a large request for each call keeps the garbage collector busy.
+var requestBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // envelope is the start of every request, and the only part that differs between extensions.
 type envelope struct {
@@ -32,7 +37,7 @@ type encoding struct {
 	plain []byte
 }
 
-// encode gives each target its body before any is called, so that a request that cannot be sent reaches nobody.
+// encode gives each target its body before any is called, so that a request that cannot be sent reaches no handler.
 func (c *call) encode(targets []*target, request hooks.Request) error {
 	encodings := map[string]*encoding{}
 	for _, t := range targets {
@@ -40,7 +45,7 @@ func (c *call) encode(targets []*target, request hooks.Request) error {
 		if !ok {
 			version, known := c.client.options.Catalog.Find(t.handler.Hook)
 			if !known {
-				t.err = &CallError{Handler: t.name, Err: transport.NewFault(transport.BadAnswer,
+				t.err = &CallError{Handler: t.name, Err: transport.NewFault(transport.UnknownVersion,
 					fmt.Errorf("it speaks version %s of this hook, which this program does not know", t.handler.Hook.Version))}
 				continue
 			}
@@ -50,7 +55,7 @@ func (c *call) encode(targets []*target, request hooks.Request) error {
 			}
 			encodings[version.Version] = e
 		}
-		body, err := e.body(t.extension.Settings)
+		body, err := c.body(e, t.extension.Settings)
 		if err != nil {
 			return fmt.Errorf("preparing the request for %s: %w", t.name, err)
 		}
@@ -78,7 +83,7 @@ func (c *call) encodeAt(version runtimecatalog.Definition, request hooks.Request
 	return e, nil
 }
 
-func (e *encoding) body(extensionSettings map[string]string) ([]byte, error) {
+func (c *call) body(e *encoding, extensionSettings map[string]string) ([]byte, error) {
 	if len(extensionSettings) == 0 && e.plain != nil {
 		return e.plain, nil
 	}
@@ -91,7 +96,7 @@ func (e *encoding) body(extensionSettings map[string]string) ([]byte, error) {
 	}
 	body, err := jsoncodec.Marshal(&start)
 	if err == nil {
-		body, err = e.complete(body[:len(body)-len("}")])
+		body, err = c.complete(e, body[:len(body)-len("}")])
 	}
 	if err != nil {
 		return nil, err
@@ -106,11 +111,12 @@ func (e *encoding) body(extensionSettings map[string]string) ([]byte, error) {
 }
 
 // complete returns an open envelope followed by the payload, which is encoded straight into the first body.
-func (e *encoding) complete(open []byte) ([]byte, error) {
+func (c *call) complete(e *encoding, open []byte) ([]byte, error) {
 	if e.payload != nil {
 		return slices.Concat(open, e.payload), nil
 	}
-	body, err := jsoncodec.Append(open, e.request)
+	buffer := requestBuffers.Get().(*[]byte)
+	body, err := jsoncodec.Append(append((*buffer)[:0], open...), e.request)
 	if err != nil {
 		return nil, err
 	}
@@ -119,6 +125,28 @@ func (e *encoding) complete(open []byte) ([]byte, error) {
 	} else {
 		body[len(open)] = ','
 	}
+	if cap(body) <= jsoncodec.MaxScratchBytes {
+		*buffer = body
+		if c.canLend(body) {
+			c.buffers = append(c.buffers, buffer)
+		} else {
+			body = bytes.Clone(body)
+			requestBuffers.Put(buffer)
+		}
+	}
 	e.payload = body[len(open):]
 	return body, nil
+}
+
+// canLend reports whether nothing reads body once the call has ended.
+// A transport wrapper may keep a request, and the request of a cached hook goes on when its caller gives up.
+func (c *call) canLend(body []byte) bool {
+	return len(body) >= transport.BorrowedBodyBytes && c.client.options.WrapTransport == nil && c.client.caches.of(c.hook) == nil
+}
+
+func (c *call) releaseBuffers() {
+	for _, buffer := range c.buffers {
+		requestBuffers.Put(buffer)
+	}
+	c.buffers = nil
 }

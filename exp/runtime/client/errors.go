@@ -3,13 +3,14 @@ package client
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	runtimeregistry "github.com/capi-runtime/runtime-sdk/exp/runtime/registry"
 )
 
-// notReadyWait is short, since loading the registry and discovering a new extension both are.
+// notReadyWait is short, because loading the registry and discovering a new extension are quick.
 const notReadyWait = 2 * time.Second
 
 var (
@@ -22,11 +23,11 @@ var (
 	errNotCalled = errors.New("not called, because an earlier handler failed")
 )
 
-// FailureError means that a handler answered, and not with a pass. No failure policy ignores it.
+// FailureError means that a handler answered with a failure, or with a block that is not valid. No failure policy ignores it.
 type FailureError struct {
 	// Handler is <handler>.<extension>, or the extension's name for Discovery.
 	Handler string
-	// Message is the handler's, escaped and cut, behind what was wrong if the status was not plainly Failure.
+	// Message is the handler's message, escaped and shortened. Unless the status was Failure, it starts with what was wrong.
 	Message string
 	// Reason and Warnings are set if the hook's version has them.
 	Reason   string
@@ -40,20 +41,21 @@ func (e *FailureError) Error() string {
 	return e.Handler + " failed: " + e.Message
 }
 
-// CallError means that a handler gave no usable answer. It is the one error that failurePolicy Ignore skips.
+// CallError means that a handler gave no usable answer. It is the only error that failurePolicy Ignore skips,
+// and only if RetryAfter is zero.
 type CallError struct {
 	// Handler is <handler>.<extension>, or the extension's name for Discovery.
 	Handler string
 	// StatusCode is that of the HTTP answer, or zero if there was none.
 	StatusCode int
-	// RetryAfter is positive if the handler was not called because it is in backoff.
+	// RetryAfter is positive if the handler is in backoff, or the Reason is ReasonClientBusy.
 	RetryAfter time.Duration
 	// Err is the fault; in backoff, the last one.
 	Err error
 }
 
 func (e *CallError) Error() string {
-	if e.RetryAfter > 0 {
+	if e.RetryAfter > 0 && e.Reason() != ReasonClientBusy {
 		return fmt.Sprintf("%s is in backoff after: %v", e.Handler, e.Err)
 	}
 	return fmt.Sprintf("calling %s: %v", e.Handler, e.Err)
@@ -71,8 +73,16 @@ func (e *InvalidDiscoveryError) Error() string {
 	return "invalid discovery answer: " + strings.Join(e.Problems, "; ")
 }
 
-// handlerErrors is errors.Join on one line, as conditions and logs want it.
+// handlerErrors is errors.Join on one line, for conditions and logs.
 type handlerErrors []error
+
+// orNil returns nil if there are no errors. It leaves out the handlers that were not called after the first error.
+func (e handlerErrors) orNil() error {
+	if len(e) == 0 {
+		return nil
+	}
+	return append(e[:1], slices.DeleteFunc(e[1:], func(err error) bool { return errors.Is(err, errNotCalled) })...)
+}
 
 func (e handlerErrors) Error() string {
 	texts := make([]string, len(e))
@@ -85,7 +95,7 @@ func (e handlerErrors) Error() string {
 func (e handlerErrors) Unwrap() []error { return e }
 
 // RetryAfter reports whether err means nothing but "ask again later", and when: the handlers are not known yet,
-// or are in backoff. It is false if any handler also failed in another way, so that no failure is swallowed.
+// they are in backoff, or the client is busy. It is false if any handler also failed in another way, so that no failure is hidden.
 func RetryAfter(err error) (time.Duration, bool) {
 	switch e := err.(type) { //nolint:errorlint // this is the unwrapping
 	case nil:

@@ -12,10 +12,15 @@ import (
 
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
-	"github.com/capi-runtime/runtime-sdk/internal/backoff"
-	"github.com/capi-runtime/runtime-sdk/internal/protocol"
-	"github.com/capi-runtime/runtime-sdk/internal/transport"
+	"github.com/capi-runtime/runtime-sdk/exp/runtime/internal/backoff"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/protocol"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/transport"
 )
+
+// busyWait is when to call again after the client was out of memory or file descriptors.
+const busyWait = time.Second
+
+var errBusy = errors.New("the answer could not be read in time, because other large answers used the memory for it")
 
 // invoke calls one handler and applies its failure policy.
 func (c *call) invoke(ctx context.Context, t *target) {
@@ -28,76 +33,79 @@ func (c *call) invoke(ctx context.Context, t *target) {
 
 	if t.err == nil {
 		start := time.Now()
-		t.response, t.err = c.ask(ctx, link, t)
+		t.response, t.err = c.callHandler(ctx, link, t)
 		t.duration = time.Since(start)
 	}
 
-	// Only the error itself counts: one that a conversion wraps must not be excused.
-	unusable, ok := t.err.(*CallError) //nolint:errorlint // see above
-	if !ok || t.handler.FailurePolicy != hooks.FailurePolicyIgnore {
+	// Only the error itself counts: a CallError that a conversion wraps must not be ignored.
+	callErr, ok := t.err.(*CallError) //nolint:errorlint // see above
+	if !ok || callErr.RetryAfter > 0 || t.handler.FailurePolicy != hooks.FailurePolicyIgnore {
 		return
 	}
 	t.ignored = true
 	c.client.metrics.ignored.WithLabelValues(t.extension.Name, c.hook.Group, c.hook.Hook).Inc()
-	klog.FromContext(ctx).Error(unusable, "Skipping a handler, as its failurePolicy is Ignore", "hook", c.hook.Hook, "handler", t.name)
+	klog.FromContext(ctx).Error(callErr, "Skipping a handler, as its failurePolicy is Ignore", "hook", c.hook.Hook, "handler", t.name)
 }
 
-// ask returns the handler's answer at the caller's version.
-func (c *call) ask(ctx context.Context, link *link, t *target) (_ hooks.Response, err error) {
-	// A transport wrapper or an UnmarshalJSON may panic on a goroutine of ours, where no caller can recover.
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("calling %s: panic: %v", t.name, cause)
-			klog.FromContext(ctx).Error(err, "A call panicked", "stack", string(debug.Stack()))
-		}
-	}()
-	if err := ended(ctx); err != nil {
+// recoverAsError handles a panic in a transport wrapper or an UnmarshalJSON method.
+// They may run on a goroutine of the client, where the caller cannot recover.
+func recoverAsError(ctx context.Context, handler string, err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("calling %s: panic: %v", handler, cause)
+		klog.FromContext(ctx).Error(*err, "A call panicked", "stack", string(debug.Stack()))
+	}
+}
+
+// callHandler returns the handler's response at the caller's version.
+func (c *call) callHandler(ctx context.Context, link *link, t *target) (response hooks.Response, err error) {
+	defer recoverAsError(ctx, t.name, &err)
+	if err := contextError(ctx); err != nil {
 		return nil, fmt.Errorf("calling %s: %w", t.name, err)
 	}
-	response := t.version.NewResponse()
-	if err := c.recallOrSend(ctx, link, t, response); err != nil {
-		return nil, err
+	if cache := c.client.caches.of(c.hook); cache != nil {
+		response, err = c.sendCached(ctx, cache, link, t)
+	} else if permit, refusal := c.admit(link, t); refusal != nil {
+		err = refusal
+	} else {
+		response, _, err = c.send(ctx, link, t, permit)
 	}
-	if t.version.Version == c.hook.Version {
-		return response, nil
+	if err != nil || t.version.Version == c.hook.Version {
+		return response, err
 	}
+
 	converted := c.hook.NewResponse()
-	if err := c.client.options.Catalog.Convert(response, converted); err != nil {
+	if err = c.client.options.Catalog.Convert(response, converted); err == nil {
+		var failure *FailureError
+		if failure, err = checkResponse(t.name, converted); failure != nil {
+			return nil, failure
+		}
+	}
+	if err != nil {
 		return nil, fmt.Errorf("reading the answer of %s: %w", t.name, err)
 	}
-	return converted, judge(t.name, converted)
+	return converted, nil
 }
 
-func (c *call) recallOrSend(ctx context.Context, link *link, t *target, response hooks.Response) error {
-	cache := c.client.caches.of(c.hook)
-	if cache == nil {
-		_, err := c.send(ctx, link, t, response)
-		return err
+// admit returns a permit to be passed to send, or the error of a handler that is in backoff.
+func (c *call) admit(link *link, t *target) (backoff.Permit, *CallError) {
+	admit := link.faults.Admit
+	if t.handler.FailurePolicy == hooks.FailurePolicyIgnore {
+		admit = link.faults.AdmitIgnorable
 	}
-	key := cacheKeyOf(t)
-	if body, ok := cache.get(key); ok {
-		c.client.metrics.lookups.WithLabelValues(c.hook.Group, c.hook.Hook, "hit").Inc()
-		return decode(t.name, transport.Answer{Code: http.StatusOK, Body: body}, nil, response)
+	permit, refusal := admit(c.client.options.Clock.Now(), t.handler.Name, c.objectKey)
+	if refusal == nil {
+		return permit, nil
 	}
-	c.client.metrics.lookups.WithLabelValues(c.hook.Group, c.hook.Hook, "miss").Inc()
-	body, err := c.send(ctx, link, t, response)
-	if err == nil {
-		cache.put(key, body)
-	}
-	return err
+	c.client.metrics.refused.WithLabelValues(t.extension.Name, c.hook.Group, c.hook.Hook).Inc()
+	return permit, &CallError{Handler: t.name, RetryAfter: refusal.Wait, Err: refusal.Cause}
 }
 
-// send fills response and returns the bytes that it came as, unless backoff keeps the handler from being asked.
-func (c *call) send(ctx context.Context, link *link, t *target, response hooks.Response) ([]byte, error) {
-	clock := c.client.options.Clock
-	permit, refusal := link.faults.Admit(clock.Now(), t.handler.Name, c.objectKey)
-	if refusal != nil {
-		c.client.metrics.refused.WithLabelValues(t.extension.Name, c.hook.Group, c.hook.Hook).Inc()
-		return nil, &CallError{Handler: t.name, RetryAfter: refusal.Wait, Err: refusal.Cause}
-	}
+// send returns the response at the handler's version and its bytes, and records the outcome for backoff.
+func (c *call) send(ctx context.Context, link *link, t *target, permit backoff.Permit) (hooks.Response, []byte, error) {
 	outcome, cause := backoff.Abandoned, error(nil)
-	defer func() { link.faults.Done(clock.Now(), permit, outcome, cause) }()
+	defer func() { link.faults.Done(c.client.options.Clock.Now(), permit, outcome, cause) }()
 
+	response := t.version.NewResponse()
 	body, err := c.client.exchange(ctx, link, exchange{
 		name:    t.name,
 		hook:    t.version.GroupVersionHook,
@@ -107,24 +115,10 @@ func (c *call) send(ctx context.Context, link *link, t *target, response hooks.R
 		limit:   protocol.MaxBodyBytes,
 	}, response)
 	outcome, cause = outcomeOf(err)
-	if unusable, ok := errors.AsType[*CallError](err); ok && unusable.StatusCode == http.StatusNotFound {
+	if callErr, ok := errors.AsType[*CallError](err); ok && callErr.StatusCode == http.StatusNotFound {
 		c.client.notifyNotFound(t.extension.Name)
 	}
-	return body, err
-}
-
-func outcomeOf(err error) (backoff.Outcome, error) {
-	if _, failure := errors.AsType[*FailureError](err); failure || err == nil {
-		return backoff.Answered, nil
-	}
-	unusable, ok := errors.AsType[*CallError](err)
-	if !ok {
-		return backoff.Abandoned, nil
-	}
-	if fault, ok := errors.AsType[*transport.Fault](err); ok && fault.OfEndpoint() {
-		return backoff.EndpointFault, unusable.Err
-	}
-	return backoff.HandlerFault, unusable.Err
+	return response, body, err
 }
 
 // exchange is one HTTP request to an extension.
@@ -137,16 +131,23 @@ type exchange struct {
 	limit   int
 }
 
-// exchange fills response, which must be fresh and is of no use after an error. It returns the answer's bytes.
+// exchange fills response, which must be empty and is of no use after an error. It returns the answer's bytes.
 func (c *Client) exchange(ctx context.Context, link *link, x exchange, response hooks.Response) ([]byte, error) {
+	reader := &bodyReader{budgets: link.budgets, limit: x.limit, canBlock: canBlock(response)}
+	defer reader.release()
 	start := time.Now()
-	answer, fault := link.endpoint.Post(ctx, x.path, x.body, min(x.timeout, c.options.MaxTimeout), x.limit)
+	answer, fault := link.endpoint.PostAndRead(ctx, x.path, x.body, min(x.timeout, c.options.MaxTimeout), reader.read)
 	elapsed := time.Since(start)
 
 	err := decode(x.name, answer, fault, response)
-	if _, unusable := errors.AsType[*CallError](err); unusable {
-		if reason := ended(ctx); reason != nil {
+	if callErr, ok := errors.AsType[*CallError](err); ok {
+		if reason := contextError(ctx); reason != nil {
 			err = fmt.Errorf("calling %s: %w", x.name, reason)
+		} else if reader.waited && callErr.Reason() == ReasonNoAnswer {
+			// The wait may have caused the timeout or the closed connection, so Ignore must not skip the handler.
+			callErr.RetryAfter, callErr.Err = busyWait, transport.NewFault(transport.Busy, errBusy)
+		} else if callErr.Reason() == ReasonClientBusy {
+			callErr.RetryAfter = busyWait
 		}
 	}
 	c.metrics.observe(link.endpoint.Host(), x.hook, answer.Code, err, elapsed)

@@ -7,10 +7,11 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/capi-runtime/runtime-sdk/exp/runtime/internal/backoff"
 	runtimeregistry "github.com/capi-runtime/runtime-sdk/exp/runtime/registry"
-	"github.com/capi-runtime/runtime-sdk/internal/backoff"
-	"github.com/capi-runtime/runtime-sdk/internal/certs"
-	"github.com/capi-runtime/runtime-sdk/internal/transport"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/budget"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/certs"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/transport"
 )
 
 // link is all that the client holds for one extension at one address: connections, faults and metric series.
@@ -21,7 +22,8 @@ type link struct {
 
 	endpoint *transport.Endpoint
 	faults   *backoff.Tracker
-	// users counts the calls under way, and one more while the link is the extension's current one.
+	budgets  answerBudgets
+	// users counts the calls in flight, and one more while the link is the extension's current one.
 	users int
 }
 
@@ -29,32 +31,43 @@ func (l *link) reaches(e *runtimeregistry.Extension) bool {
 	return l.url == e.URL && bytes.Equal(l.caBundle, e.CABundle)
 }
 
-// links keeps a link for each registered extension that was called. Nothing of one outlives its last user.
+// links keeps a link for each registered extension that was called. A link is closed when its last user releases it.
 type links struct {
 	options     Options
 	metrics     *metrics
 	certificate *certs.Reloader[tls.Certificate]
+	// largeAnswers is the budget that all extensions share.
+	largeAnswers *budget.Budget
 
 	mu      sync.Mutex
 	current map[string]*link
 }
 
 func newLinks(options Options, m *metrics) *links {
-	l := &links{options: options, metrics: m, current: map[string]*link{}}
+	l := &links{options: options, metrics: m, largeAnswers: budget.New(largeBudgetBytes), current: map[string]*link{}}
 	if options.CertFile != "" {
 		l.certificate = certs.KeyPair(options.CertFile, options.KeyFile)
 	}
 	return l
 }
 
+// clientCertificate returns nil if the client has none.
+func (ls *links) clientCertificate() (*tls.Certificate, error) {
+	if ls.certificate == nil {
+		return nil, nil
+	}
+	certificate, err := ls.certificate.Get()
+	if err != nil {
+		return nil, fmt.Errorf("loading the client certificate: %w", err)
+	}
+	return certificate, nil
+}
+
 // acquire returns a link to e, to be given back with release.
 func (ls *links) acquire(e *runtimeregistry.Extension) (*link, error) {
-	var certificate *tls.Certificate
-	if ls.certificate != nil {
-		var err error
-		if certificate, err = ls.certificate.Get(); err != nil {
-			return nil, fmt.Errorf("loading the client certificate: %w", err)
-		}
+	certificate, err := ls.clientCertificate()
+	if err != nil {
+		return nil, err
 	}
 
 	ls.mu.Lock()
@@ -69,10 +82,11 @@ func (ls *links) acquire(e *runtimeregistry.Extension) (*link, error) {
 		endpoint: transport.New(transport.Config{
 			URL: e.URL, CABundle: e.CABundle, Certificate: certificate, Dial: ls.options.Dial, Wrap: ls.options.WrapTransport,
 		}),
-		faults: backoff.NewTracker(backoff.Policy(ls.options.Backoff)),
+		faults:  backoff.NewTracker(backoff.Policy(ls.options.Backoff)),
+		budgets: newAnswerBudgets(ls.largeAnswers),
 	}
-	ls.metrics.hold(l.name, l.endpoint.Host())
-	// A call may work from a snapshot that is already outdated. Its link then ends with it.
+	ls.metrics.retain(l.name, l.endpoint.Host())
+	// A call may use a snapshot that is already outdated. Its link is then closed when the call ends.
 	if registered, ok := ls.registered(e.Name); ok && l.reaches(&registered.Extension) {
 		l.users++
 		ls.current[e.Name] = l
@@ -92,7 +106,7 @@ func (ls *links) release(l *link) {
 func (ls *links) drop(l *link) {
 	if l.users--; l.users == 0 {
 		go l.endpoint.Close() // closing a TLS connection writes to it, which a peer can stall
-		ls.metrics.letGo(l.name, l.endpoint.Host())
+		ls.metrics.release(l.name, l.endpoint.Host())
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
-	"github.com/capi-runtime/runtime-sdk/internal/collectors"
+	"github.com/capi-runtime/runtime-sdk/exp/runtime/internal/collectors"
 )
 
 // metrics takes label values from the catalog, the operator and fixed lists, never from an extension.
@@ -71,13 +71,13 @@ func codeLabel(code int) string {
 	return strconv.Itoa(code)
 }
 
-func (m *metrics) hold(extension, host string) {
+func (m *metrics) retain(extension, host string) {
 	m.extensions[extension]++
 	m.hosts[host]++
 }
 
-// letGo deletes the series that no link can write to any more.
-func (m *metrics) letGo(extension, host string) {
+// release deletes the series that no link can write to any more.
+func (m *metrics) release(extension, host string) {
 	if m.extensions[extension]--; m.extensions[extension] == 0 {
 		delete(m.extensions, extension)
 		m.ignored.DeletePartialMatch(prometheus.Labels{"extension": extension})

@@ -10,12 +10,12 @@ import (
 	runtimeclient "github.com/capi-runtime/runtime-sdk/exp/runtime/client"
 )
 
-func TestMetricsKeepStocksNamesAndTakeNoLabelFromAnExtension(t *testing.T) {
+func TestMetricsKeepUpstreamsNamesAndTakeNoLabelFromAnExtension(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, runtimeclient.Options{Backoff: runtimeclient.BackoffOptions{Threshold: 1 << 20}})
 	m := r.add("ext", nil)
 	ask := func(handler http.HandlerFunc) {
-		m.become(handler)
+		m.HandleAll(handler)
 		_ = r.try("a")
 	}
 
@@ -30,7 +30,7 @@ func TestMetricsKeepStocksNamesAndTakeNoLabelFromAnExtension(t *testing.T) {
 		ask(answers(code, ""))
 	}
 
-	hook := "group=test.example.com,hook=BeforeBackup,host=" + m.Listener.Addr().String()
+	hook := "group=test.example.com,hook=BeforeBackup,host=" + m.Address
 	r.Expect(r.series()).To(Equal(map[string]float64{
 		"requests_total{code=<error>," + hook + ",status=Unknown,version=v2}": 1,
 		"requests_total{code=200," + hook + ",status=Success,version=v2}":     1,
@@ -44,7 +44,7 @@ func TestMetricsKeepStocksNamesAndTakeNoLabelFromAnExtension(t *testing.T) {
 func TestSeriesOfAHostStayUntilItsLastExtensionGoes(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, runtimeclient.Options{})
-	r.register("b", r.add("a", says(pass)).URL)
+	r.register("b", r.add("a", says(pass)).URL())
 	r.Expect(r.try("a")).To(Succeed())
 
 	r.client.Registry().Remove("a")

@@ -15,7 +15,7 @@ import (
 
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	runtimeregistry "github.com/capi-runtime/runtime-sdk/exp/runtime/registry"
-	"github.com/capi-runtime/runtime-sdk/internal/protocol"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/protocol"
 )
 
 // defaultConcurrency is above what fleets register for one hook, and still bounds the answers in memory.
@@ -39,10 +39,10 @@ type Options struct {
 
 	// MaxTimeout lowers the longest time that a handler is given, which is 30 s.
 	MaxTimeout time.Duration
-	// MaxConcurrency is how many extensions one call has under way, 32 by default.
+	// MaxConcurrency is how many extensions one call has in flight, 32 by default.
 	// With 1, handlers are called one by one in name order and the first error ends the call.
 	MaxConcurrency int
-	// Backoff says when a failing extension is left alone.
+	// Backoff says when calls to a failing extension are refused.
 	Backoff BackoffOptions
 	// Cache lists the hooks whose answers are reused. By default none is.
 	Cache []CacheOptions
@@ -63,10 +63,11 @@ type BackoffOptions struct {
 	Max time.Duration
 }
 
-// CacheOptions has a handler's answer reused for requests with equal bytes, until its registration changes.
+// CacheOptions makes the client reuse a handler's answer for requests with equal bytes, until its registration changes.
 // It suits hooks whose answer depends on nothing else, such as GeneratePatches. Errors are not cached.
+// Equal calls that miss the cache at the same time share one request.
 type CacheOptions struct {
-	// Hook is cached in every version. One that can block is refused: a stale pass would skip a gate.
+	// Hook is cached in every version. One that can block is refused: a stale pass would let a blocked operation go on.
 	Hook runtimecatalog.Hook
 	// TTL is how long an answer is reused. It is required.
 	TTL time.Duration

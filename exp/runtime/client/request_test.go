@@ -1,11 +1,16 @@
 package client_test
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
+	"io"
 	"net"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -15,9 +20,9 @@ import (
 	runtimeclient "github.com/capi-runtime/runtime-sdk/exp/runtime/client"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha1"
-	v1 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v1"
-	v2 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v2"
-	"github.com/capi-runtime/runtime-sdk/internal/testpki"
+	v1 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v1"
+	v2 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v2"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testpki"
 )
 
 func TestEachHandlerGetsItsVersionAndSettings(t *testing.T) {
@@ -37,11 +42,11 @@ func TestEachHandlerGetsItsVersionAndSettings(t *testing.T) {
 	r.Expect(response.Message).To(Equal("h.old: wait"))
 	r.Expect(request).To(Equal(before))
 	const start = `{"kind":"BeforeBackupRequest","apiVersion":"test.example.com/`
-	r.Expect(plain.requestBodies()).To(ConsistOf(start + `v2","settings":{"both":"request"},"volume":"data"}`))
-	r.Expect(tuned.requestBodies()).To(ConsistOf(start + `v2","settings":{"both":"request","own":"config"},"volume":"data"}`))
-	r.Expect(old.requestBodies()).To(ConsistOf(start + `v1","settings":{"both":"request"},"disk":"data"}`))
-	r.Expect(plain.requestURIs()).To(ConsistOf("/test.example.com/v2/beforebackup/h?timeout=10s"))
-	r.Expect(old.requestURIs()).To(ConsistOf("/test.example.com/v1/beforebackup/h?timeout=30s"))
+	r.Expect(plain.Bodies()).To(ConsistOf(start + `v2","settings":{"both":"request"},"volume":"data"}`))
+	r.Expect(tuned.Bodies()).To(ConsistOf(start + `v2","settings":{"both":"request","own":"config"},"volume":"data"}`))
+	r.Expect(old.Bodies()).To(ConsistOf(start + `v1","settings":{"both":"request"},"disk":"data"}`))
+	r.Expect(plain.URIs()).To(ConsistOf("/test.example.com/v2/beforebackup/h?timeout=10s"))
+	r.Expect(old.URIs()).To(ConsistOf("/test.example.com/v1/beforebackup/h?timeout=30s"))
 }
 
 func TestAnOldCallerReachesANewHandler(t *testing.T) {
@@ -53,7 +58,7 @@ func TestAnOldCallerReachesANewHandler(t *testing.T) {
 	r.Expect(r.client.CallExtension(r.ctx, v1.BeforeBackup, nil, "h.ext", &v1.BeforeBackupRequest{Disk: "data"}, response)).To(Succeed())
 
 	r.Expect(response.RetryAfterSeconds).To(BeEquivalentTo(7))
-	r.Expect(m.requestBodies()).To(ConsistOf(ContainSubstring(`"volume":"data"`)))
+	r.Expect(m.Bodies()).To(ConsistOf(ContainSubstring(`"volume":"data"`)))
 }
 
 func TestAFailedConversionIsNeverIgnored(t *testing.T) {
@@ -63,7 +68,7 @@ func TestAFailedConversionIsNeverIgnored(t *testing.T) {
 	r.add("old", says(`{"status":"Success","message":"`+v1.Inconvertible+`"}`), serving(backupV1), ignore)
 
 	r.Expect(r.try(v1.Inconvertible)).To(MatchError(And(ContainSubstring("preparing the request for h.old"), ContainSubstring("no counterpart"))))
-	r.Expect(current.calls()).To(BeZero(), "a request that cannot be sent to all reaches nobody")
+	r.Expect(current.Total()).To(BeZero(), "a request that cannot be sent to all reaches nobody")
 	r.Expect(r.try("a")).To(MatchError(And(ContainSubstring("reading the answer of h.old"), ContainSubstring("no counterpart"))))
 }
 
@@ -75,10 +80,10 @@ func TestAVersionThatTheCatalogLacksFollowsTheFailurePolicy(t *testing.T) {
 	m := r.add("ext", says(pass), serving(future))
 	r.Expect(r.try("a")).To(And(beCallError, MatchError(ContainSubstring("version v9"))))
 
-	r.register("ext", m.URL, serving(future), ignore)
+	r.register("ext", m.URL(), serving(future), ignore)
 	r.Expect(r.try("a")).To(Succeed())
 	r.Expect(r.series()).To(HaveKeyWithValue("ignored_errors_total{extension=ext,group=test.example.com,hook=BeforeBackup}", 1.0))
-	r.Expect(m.calls()).To(BeZero())
+	r.Expect(m.Total()).To(BeZero())
 }
 
 func TestAnOversizedRequestIsNeverIgnored(t *testing.T) {
@@ -87,7 +92,7 @@ func TestAnOversizedRequestIsNeverIgnored(t *testing.T) {
 	m := r.add("ext", says(pass), ignore)
 
 	r.Expect(r.try(strings.Repeat("x", 20<<20))).To(MatchError(ContainSubstring("larger than 20 MiB")))
-	r.Expect(m.calls()).To(BeZero())
+	r.Expect(m.Total()).To(BeZero())
 }
 
 func TestWrongArgumentsAreNamed(t *testing.T) {
@@ -217,7 +222,7 @@ func TestExtensionsRunSideBySideAndTheirHandlersInTurn(t *testing.T) {
 
 		r.Expect(g.highest).To(Equal(want))
 		for _, m := range mocks {
-			r.Expect(m.requestURIs()).To(HaveExactElements(ContainSubstring("/x?"), ContainSubstring("/y?"), ContainSubstring("/z?")))
+			r.Expect(m.URIs()).To(HaveExactElements(ContainSubstring("/x?"), ContainSubstring("/y?"), ContainSubstring("/z?")))
 		}
 	}
 }
@@ -232,7 +237,48 @@ func TestSerialCallsStopAtTheFirstError(t *testing.T) {
 	results, err := runtimeclient.CallEach(r.ctx, r.client, v2.BeforeBackup, nil, &v2.BeforeBackupRequest{})
 
 	r.Expect(err).To(MatchError("BeforeBackup: h.b failed: no"))
-	r.Expect(later.calls()).To(BeZero())
+	r.Expect(later.Total()).To(BeZero())
 	r.Expect(results).To(HaveLen(4))
 	r.Expect(results[2:]).To(HaveEach(And(HaveField("Err", MatchError(ContainSubstring("not called"))), HaveField("Ignored", false))))
+}
+
+// The buffer of a large request is reused, and net/http may still be sending it when the answer comes.
+func TestLargeRequestsDoNotMixWhenTheAnswerComesEarly(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, runtimeclient.Options{Backoff: runtimeclient.BackoffOptions{Threshold: 1 << 20}})
+	var whole, mixed atomic.Int64
+	server := testpki.Serve(t, r.leaf, http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		early := strings.HasSuffix(req.URL.Path, "/early")
+		if early {
+			_ = http.NewResponseController(w).EnableFullDuplex()
+			w.Header().Set("Content-Length", strconv.Itoa(len(pass)))
+			_, _ = io.WriteString(w, pass)
+			_ = http.NewResponseController(w).Flush()
+		}
+		body, _ := io.ReadAll(req.Body)
+		if bytes.Contains(body, []byte("XXX")) && bytes.Contains(body, []byte("YYY")) {
+			mixed.Add(1)
+		}
+		if !early && json.Valid(body) {
+			whole.Add(1)
+			_, _ = io.WriteString(w, pass)
+		}
+	}))
+	r.register("ext", server.URL, named("early", "late"), timeout(30*time.Second))
+
+	var group sync.WaitGroup
+	for _, letter := range []string{"X", "Y", "X", "Y"} {
+		request := &v2.BeforeBackupRequest{Volume: strings.Repeat(letter, 500<<10)}
+		group.Go(func() {
+			for range 5 {
+				for _, handler := range []string{"early.ext", "late.ext"} {
+					_ = r.client.CallExtension(r.ctx, v2.BeforeBackup, nil, handler, request, &v2.BeforeBackupResponse{})
+				}
+			}
+		})
+	}
+	group.Wait()
+
+	r.Expect(mixed.Load()).To(BeZero())
+	r.Expect(whole.Load()).To(BeEquivalentTo(20))
 }

@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"net/http/httptest"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -25,14 +22,15 @@ import (
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha1"
 	runtimeregistry "github.com/capi-runtime/runtime-sdk/exp/runtime/registry"
-	"github.com/capi-runtime/runtime-sdk/internal/certs"
-	v1 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v1"
-	v2 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v2"
-	"github.com/capi-runtime/runtime-sdk/internal/testpki"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/mockext"
+	v1 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v1"
+	v2 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v2"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testpki"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/certs"
 )
 
 const (
-	pass = `{"status":"Success"}`
+	pass = mockext.Pass
 	// patience is spent only by a test that fails.
 	patience = time.Minute
 	// shortTimeout is for handlers that never answer.
@@ -129,14 +127,12 @@ func (r *rig) register(name, url string, tweaks ...tweak) {
 func (r *rig) add(name string, handler http.HandlerFunc, tweaks ...tweak) *mock {
 	r.t.Helper()
 	m := r.serve(handler)
-	r.register(name, m.URL, tweaks...)
+	r.register(name, m.URL(), tweaks...)
 	return m
 }
 
 func (r *rig) serve(handler http.HandlerFunc) *mock {
-	m := &mock{handler: handler}
-	m.Server = testpki.Serve(r.t, r.leaf, m)
-	return m
+	return mockext.NewWithOptions(r.t, mockext.Options{Leaf: r.leaf, Handler: handler})
 }
 
 func object(name string) *metav1.ObjectMeta {
@@ -173,55 +169,9 @@ func (r *rig) series() map[string]float64 {
 	return all
 }
 
-// mock is an extension that remembers what it was sent.
-type mock struct {
-	*httptest.Server
+type mock = mockext.Extension
 
-	mu           sync.Mutex
-	handler      http.HandlerFunc
-	uris, bodies []string
-}
-
-func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, _ := io.ReadAll(r.Body)
-	r.Body = io.NopCloser(strings.NewReader(string(body)))
-	m.mu.Lock()
-	m.uris, m.bodies = append(m.uris, r.RequestURI), append(m.bodies, string(body))
-	handler := m.handler
-	m.mu.Unlock()
-	handler(w, r)
-}
-
-func (m *mock) become(handler http.HandlerFunc) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.handler = handler
-}
-
-func (m *mock) requestURIs() []string {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return slices.Clone(m.uris)
-}
-
-func (m *mock) requestBodies() []string {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return slices.Clone(m.bodies)
-}
-
-func (m *mock) calls() int { return len(m.requestURIs()) }
-
-func says(body string) http.HandlerFunc { return answers(http.StatusOK, body) }
-
-func answers(code int, body string) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) {
-		w.WriteHeader(code)
-		_, _ = io.WriteString(w, body)
-	}
-}
-
-func hangs(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
+var says, answers, hangs = mockext.Says, mockext.SaysWith, mockext.Hangs
 
 func is[E error](err error) bool {
 	_, ok := errors.AsType[E](err)

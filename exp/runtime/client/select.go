@@ -56,7 +56,7 @@ func (c *call) selectOne(ctx context.Context, name string) (*target, error) {
 	if selects, err := c.isSelectedBy(ctx, e); err != nil {
 		return nil, err
 	} else if !selects {
-		return nil, fmt.Errorf("%w: the selectors of extension %s do not match %s", ErrHandlerNotFound, extension, c.objectKey)
+		return nil, fmt.Errorf("%w: the selectors of extension %s do not match %s/%s", ErrHandlerNotFound, extension, c.objectNamespace, c.object.GetName())
 	}
 	for _, h := range e.Handlers {
 		if h.Name == handler && c.isServedBy(h) {
@@ -70,7 +70,7 @@ func (c *call) selectOne(ctx context.Context, name string) (*target, error) {
 }
 
 func (c *call) snapshot(ctx context.Context) (*runtimeregistry.Snapshot, error) {
-	if err := ended(ctx); err != nil {
+	if err := contextError(ctx); err != nil {
 		return nil, err
 	}
 	return c.client.options.Registry.Snapshot()
@@ -81,7 +81,7 @@ func neverDiscovered(extensions ...*runtimeregistry.Entry) error {
 	for i, e := range extensions {
 		names[i] = e.Name
 	}
-	return fmt.Errorf("%w: ExtensionConfig %s was never discovered, and may hold a gate", ErrNotReady, strings.Join(names, ", "))
+	return fmt.Errorf("%w: ExtensionConfig %s has not been discovered yet; waiting because it may have a blocking handler", ErrNotReady, strings.Join(names, ", "))
 }
 
 func (c *call) isServedBy(h runtimeregistry.Handler) bool {

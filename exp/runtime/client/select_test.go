@@ -16,8 +16,8 @@ import (
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha1"
 	runtimeregistry "github.com/capi-runtime/runtime-sdk/exp/runtime/registry"
-	v1 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v1"
-	v2 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v2"
+	v1 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v1"
+	v2 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v2"
 )
 
 // neverCalled is the address of extensions that a test only selects.
@@ -142,12 +142,12 @@ func TestANeverDiscoveredExtensionHoldsOnlyWhatItSelects(t *testing.T) {
 
 	r.Expect(r.client.CallAllExtensions(r.ctx, v2.BeforeBackup, held, request, response)).To(beHeld)
 	r.Expect(r.client.CallExtension(r.ctx, v2.BeforeBackup, held, "h.unseen", request, response)).To(beHeld)
-	r.Expect(known.calls()).To(BeZero())
+	r.Expect(known.Total()).To(BeZero())
 	r.Expect(r.client.CallExtension(r.ctx, v2.BeforeBackup, held, "h.known", request, response)).To(Succeed())
 	r.Expect(r.try("unselected")).To(Succeed())
 }
 
-func TestStatusStoredByStockSpeaksOnlyForStockHooks(t *testing.T) {
+func TestStatusStoredByUpstreamSpeaksOnlyForUpstreamHooks(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, runtimeclient.Options{})
 	r.register("ext", neverCalled, covering(runtimeregistry.StockHooks))

@@ -2,10 +2,14 @@ package client
 
 import (
 	"context"
+	"fmt"
+	"reflect"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
 )
 
@@ -23,7 +27,7 @@ func CallAll[Req hooks.Request, Resp hooks.Response](ctx context.Context, c *Cli
 	return response, nil
 }
 
-// Result is what came of calling one handler. Exactly one of Response and Err is set.
+// Result is the result of calling one handler. Exactly one of Response and Err is set.
 type Result[Resp hooks.Response] struct {
 	// Handler is <handler>.<extension>.
 	Handler string
@@ -31,7 +35,7 @@ type Result[Resp hooks.Response] struct {
 	Response Resp
 	// Err is why there is none.
 	Err error
-	// Ignored is true if failurePolicy Ignore excuses Err.
+	// Ignored is true if failurePolicy Ignore skipped the handler because of Err.
 	Ignored bool
 	// Duration is how long the handler took.
 	Duration time.Duration
@@ -44,11 +48,36 @@ func CallEach[Req hooks.Request, Resp hooks.Response](ctx context.Context, c *Cl
 	if err != nil {
 		return nil, err
 	}
-	if err := checkArguments(hook, request, call.hook.NewResponse()); err != nil {
+	return callEach[Resp](ctx, call, request, reflect.TypeFor[Req]())
+}
+
+// CallEachByDefinition is CallEach for a hook that is chosen at run time, for example with Catalog.Find.
+// request must have the type that hook.NewRequest returns. Each response has the type that hook.NewResponse returns.
+func CallEachByDefinition(ctx context.Context, c *Client, hook runtimecatalog.Definition, forObject metav1.Object, request hooks.Request) ([]Result[hooks.Response], error) {
+	if c.invalid != nil {
+		return nil, c.invalid
+	}
+	definition, ok := c.options.Catalog.Find(hook.GroupVersionHook)
+	if !ok {
+		return nil, fmt.Errorf("hook %s is not in the client's catalog", hook.GroupVersionHook)
+	}
+	call, err := c.newCallByDefinition(definition, forObject)
+	if err != nil {
+		return nil, err
+	}
+	return callEach[hooks.Response](ctx, call, request, reflect.TypeOf(definition.NewRequest()))
+}
+
+func callEach[Resp hooks.Response](ctx context.Context, call *call, request hooks.Request, requestType reflect.Type) ([]Result[Resp], error) {
+	if err := checkType("request", request, requestType); err != nil {
 		return nil, call.wrap(err)
 	}
 	targets, err := call.callAll(ctx, request)
-	var results []Result[Resp]
+	return resultsOf[Resp](targets), call.wrap(err)
+}
+
+func resultsOf[Resp hooks.Response](targets []*target) []Result[Resp] {
+	results := slices.Grow([]Result[Resp](nil), len(targets))
 	for _, t := range targets {
 		result := Result[Resp]{Handler: t.name, Err: t.err, Ignored: t.ignored, Duration: t.duration}
 		if t.err == nil {
@@ -56,5 +85,5 @@ func CallEach[Req hooks.Request, Resp hooks.Response](ctx context.Context, c *Cl
 		}
 		results = append(results, result)
 	}
-	return results, call.wrap(err)
+	return results
 }

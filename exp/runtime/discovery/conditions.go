@@ -13,15 +13,15 @@ import (
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	runtimeclient "github.com/capi-runtime/runtime-sdk/exp/runtime/client"
 	runtimeregistry "github.com/capi-runtime/runtime-sdk/exp/runtime/registry"
-	"github.com/capi-runtime/runtime-sdk/internal/extensionconfig"
-	"github.com/capi-runtime/runtime-sdk/internal/safetext"
-	"github.com/capi-runtime/runtime-sdk/internal/transport"
+	"github.com/capi-runtime/runtime-sdk/internal/kube/extensionconfig"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/safetext"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/transport"
 )
 
 // maxMessageBytes is the API server's limit for a condition.
 const maxMessageBytes = 32 << 10
 
-// configError is a mistake in an ExtensionConfig or its Secret. Only an edit mends it.
+// configError is a mistake in an ExtensionConfig or its Secret. Only an edit fixes it.
 type configError struct {
 	reason string
 	err    error
@@ -38,17 +38,17 @@ func isDiscovered(conditions []metav1.Condition) bool {
 	return meta.IsStatusConditionTrue(conditions, runtimev1.DiscoveredCondition)
 }
 
-func isTrouble(c metav1.Condition) bool {
+func isWarning(c metav1.Condition) bool {
 	switch c.Type {
 	case runtimev1.DiscoveredCondition, runtimev1.HooksSupportedCondition:
 		return c.Status == metav1.ConditionFalse
-	case runtimev1.HooksDeprecatedCondition:
+	case runtimev1.HooksDeprecatedCondition, runtimev1.AnnotationsInvalidCondition:
 		return c.Status == metav1.ConditionTrue
 	}
 	return false
 }
 
-// conditions returns those that can be stated now. result may be nil; handlers count only if known.
+// conditions returns the conditions whose value is known now. result may be nil. handlers are used only if known is true.
 func (r *reconciler) conditions(config *runtimev1.ExtensionConfig, result *outcome, known bool, handlers []runtimeregistry.Handler) []metav1.Condition {
 	var conditions []metav1.Condition
 	add := func(conditionType string, status metav1.ConditionStatus, reason, message string) {
@@ -60,7 +60,7 @@ func (r *reconciler) conditions(config *runtimev1.ExtensionConfig, result *outco
 	if result != nil && result.err == nil {
 		add(runtimev1.DiscoveredCondition, metav1.ConditionTrue, runtimev1.DiscoveredReason, fmt.Sprintf("Handlers found: %d", len(result.handlers)))
 	} else if result != nil {
-		reason, cause := explain(result.err)
+		reason, cause := failureReason(result.err)
 		add(runtimev1.DiscoveredCondition, metav1.ConditionFalse, reason, cause.Error())
 	}
 
@@ -77,6 +77,9 @@ func (r *reconciler) conditions(config *runtimev1.ExtensionConfig, result *outco
 		}
 	}
 
+	if problems := extensionconfig.AnnotationProblems(config); len(problems) > 0 {
+		add(runtimev1.AnnotationsInvalidCondition, metav1.ConditionTrue, runtimev1.AnnotationsInvalidCondition, strings.Join(problems, "; "))
+	}
 	if isPaused(config) {
 		add(runtimev1.PausedCondition, metav1.ConditionTrue, runtimev1.PausedReason, "The annotation "+clusterv1.PausedAnnotation+" stops discovery; known handlers are still called")
 	} else {
@@ -85,8 +88,16 @@ func (r *reconciler) conditions(config *runtimev1.ExtensionConfig, result *outco
 	return conditions
 }
 
-// explain returns the reason for a failed discovery, and the part of its error that is stable while the cause is.
-func explain(err error) (string, error) {
+// addressChangedCondition records in the status that its handlers come from an earlier address, so that every replica knows.
+func addressChangedCondition(config *runtimev1.ExtensionConfig) metav1.Condition {
+	return metav1.Condition{
+		Type: runtimev1.HooksSupportedCondition, Status: metav1.ConditionUnknown, Reason: runtimev1.AddressChangedReason, ObservedGeneration: config.Generation,
+		Message: "The extension has not been discovered at its new address yet; status.handlers lists those of the previous address",
+	}
+}
+
+// failureReason returns the reason for a failed discovery, and the part of the error that stays the same from one try to the next.
+func failureReason(err error) (string, error) {
 	if mistake, ok := errors.AsType[*configError](err); ok {
 		return mistake.reason, err
 	}
@@ -96,22 +107,19 @@ func explain(err error) (string, error) {
 	if _, ok := errors.AsType[*runtimeclient.InvalidDiscoveryError](err); ok {
 		return runtimev1.InvalidAnswerReason, err
 	}
-	// The fault leaves out the body of an error page, which may hold a request id or the time.
-	fault, ok := errors.AsType[*transport.Fault](err)
+	callErr, ok := errors.AsType[*runtimeclient.CallError](err)
 	if !ok {
 		return runtimev1.UnreachableReason, err
 	}
-	switch fault.Kind {
-	case transport.BadAnswer:
-		return runtimev1.InvalidAnswerReason, fault
-	case transport.Untrusted:
-		return runtimev1.CertificateNotTrustedReason, fault
-	case transport.InvalidCA:
-		return runtimev1.CAInvalidReason, fault
-	case transport.InvalidURL:
-		return runtimev1.InvalidConfigReason, fault
+	// The fault leaves out the body of an error page, which may hold a request id or the time.
+	if fault, ok := errors.AsType[*transport.Fault](err); ok {
+		err = fault
+	}
+	switch reason := callErr.Reason(); reason {
+	case runtimev1.InvalidAnswerReason, runtimev1.CertificateNotTrustedReason, runtimev1.CAInvalidReason, runtimev1.InvalidConfigReason:
+		return string(reason), err
 	default:
-		return runtimev1.UnreachableReason, fault
+		return runtimev1.UnreachableReason, err
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha2"
 )
 
-// This is the main function of a controller that calls hooks beside stock Cluster API. It needs a cluster to run.
+// This is the main function of a controller that calls hooks beside upstream Cluster API. It needs a cluster to run.
 func ExampleSetupWithManager() {
 	ctx := signals.SetupSignalHandler()
 	mgr, err := manager.New(config.GetConfigOrDie(), manager.Options{})

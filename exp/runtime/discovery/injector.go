@@ -16,13 +16,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	runtimev1 "github.com/capi-runtime/runtime-sdk/api/v1beta2"
-	"github.com/capi-runtime/runtime-sdk/internal/certs"
-	"github.com/capi-runtime/runtime-sdk/internal/extensionconfig"
+	"github.com/capi-runtime/runtime-sdk/internal/kube/extensionconfig"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/certs"
 )
 
 const (
 	caSecretIndex = "caSecret"
-	// maxCABundleChars is the CRD's limit, on the base64.
+	// maxCABundleChars is the CRD's limit for the base64 text.
 	maxCABundleChars = 51200
 )
 
@@ -30,7 +30,7 @@ const (
 type injector struct {
 	cached client.Client
 	live   client.Reader
-	// read holds a caSecret under each ExtensionConfig's name, so that an unchanged Secret is not read again.
+	// read maps each ExtensionConfig's name to its caSecret, so that an unchanged Secret is not read again.
 	read sync.Map
 }
 
@@ -64,7 +64,7 @@ func (i *injector) usersOf(ctx context.Context, secret *metav1.PartialObjectMeta
 }
 
 // inject updates config, also on the API server, and returns the version of the Secret if it uses one.
-// What the operator has to mend is a *configError; the CA that is there then stays.
+// An error that the operator has to fix is a *configError. The current caBundle is then kept.
 func (i *injector) inject(ctx context.Context, config *runtimev1.ExtensionConfig) (string, error) {
 	key, err := extensionconfig.CASecret(config)
 	if err != nil {
@@ -115,7 +115,7 @@ func (s caSecret) validate() error {
 		return fmt.Errorf("the Secret %s has no %s", s.key, certs.CAFile)
 	}
 	if base64.StdEncoding.EncodedLen(len(s.ca)) > maxCABundleChars {
-		return fmt.Errorf("%s of the Secret %s is over the %d characters of base64 that caBundle takes", certs.CAFile, s.key, maxCABundleChars)
+		return fmt.Errorf("%s of the Secret %s is too large: caBundle takes at most %d characters of base64", certs.CAFile, s.key, maxCABundleChars)
 	}
 	if _, err := certs.ParsePool(s.ca); err != nil {
 		return fmt.Errorf("%s of the Secret %s is invalid: %w", certs.CAFile, s.key, err)

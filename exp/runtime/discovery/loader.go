@@ -2,25 +2,28 @@ package discovery
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
 	runtimev1 "github.com/capi-runtime/runtime-sdk/api/v1beta2"
 	runtimeregistry "github.com/capi-runtime/runtime-sdk/exp/runtime/registry"
-	"github.com/capi-runtime/runtime-sdk/internal/extensionconfig"
+	"github.com/capi-runtime/runtime-sdk/internal/kube/extensionconfig"
 )
 
-// loader is the registry's only writer, on every replica. It acts on informer events without a queue,
-// so that a new ExtensionConfig holds its objects as early as it can.
+// loader is the registry's only writer, and runs on every replica. It handles informer events without a queue,
+// so that a new ExtensionConfig takes effect as early as possible.
 type loader struct {
 	mode     Mode
 	registry *runtimeregistry.Registry
 	informer cache.Informer
+	versions *extensionconfig.Loaded
 	metrics  *metrics
 	log      logr.Logger
 
@@ -28,28 +31,34 @@ type loader struct {
 	extensions map[string]*loaded
 }
 
-// loaded is what is known of one ExtensionConfig.
+// loaded is the loader's state for one ExtensionConfig.
 type loaded struct {
 	// config belongs to the informer.
 	config *runtimev1.ExtensionConfig
 	memory memory
-	// callable is true while the registry has handlers for it.
-	callable bool
+	// addressGeneration is the generation in which the address changed, until the status has a successful discovery
+	// of that generation or a later one. It covers what status.endpoint does not show: the URL's query, and the
+	// status that upstream Cluster API writes, which has no endpoint.
+	addressGeneration int64
+	// callableURL is the address of the registry's entry, if that entry has handlers.
+	callableURL string
 }
 
-// memory is what Follow mode keeps in place of status.
+// memory is what Follow mode keeps instead of writing status.
 type memory struct {
-	// discovered is true once this process has discovered the extension; handlers are then the last it found.
+	// discovered is true once this process has discovered the extension at its current address.
 	discovered bool
-	handlers   []runtimeregistry.Handler
-	conditions []metav1.Condition
+	// handlers come from the last successful discovery, and stored are those that the status listed at that time.
+	handlers, stored []runtimeregistry.Handler
+	conditions       []metav1.Condition
 }
 
-func newLoader(options Options, informer cache.Informer, log logr.Logger) *loader {
+func newLoader(options Options, informer cache.Informer, versions *extensionconfig.Loaded, log logr.Logger) *loader {
 	return &loader{
 		mode:       options.Mode,
 		registry:   options.Client.Registry(),
 		informer:   informer,
+		versions:   versions,
 		metrics:    newMetrics(options.Registerer, options.Client.Catalog()),
 		log:        log,
 		extensions: map[string]*loaded{},
@@ -71,7 +80,10 @@ func (l *loader) Start(ctx context.Context) error {
 	if err != nil || !toolscache.WaitForCacheSync(ctx.Done(), registration.HasSynced) {
 		return err
 	}
-	return l.registry.Load()
+	if audited := l.versions.Audited; audited != nil {
+		err = audited.Load()
+	}
+	return errors.Join(err, l.registry.Load())
 }
 
 func (l *loader) observe(config *runtimev1.ExtensionConfig) {
@@ -82,12 +94,24 @@ func (l *loader) observe(config *runtimev1.ExtensionConfig) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	e := l.extensions[config.Name]
-	if e == nil || e.config.UID != config.UID {
+	discovered := meta.FindStatusCondition(config.Status.Conditions, runtimev1.DiscoveredCondition)
+	switch {
+	case e == nil || e.config.UID != config.UID:
 		e = &loaded{}
 		l.extensions[config.Name] = e
+		// The spec is newer than the status, and nothing tells whether its address is among the changes.
+		if config.Status.Endpoint == "" && discovered != nil && discovered.ObservedGeneration > 0 && discovered.ObservedGeneration < config.Generation {
+			e.addressGeneration = config.Generation
+		}
+	case !sameAddress(e.config, config):
+		e.addressGeneration, e.memory.discovered = config.Generation, false
+	}
+	if discovered != nil && discovered.Status == metav1.ConditionTrue && discovered.ObservedGeneration >= e.addressGeneration {
+		e.addressGeneration = 0
 	}
 	e.config = config
 	l.publish(e)
+	l.versions.Set(config.Name, config.ResourceVersion)
 }
 
 func (l *loader) remove(name string) {
@@ -95,15 +119,23 @@ func (l *loader) remove(name string) {
 	defer l.mu.Unlock()
 	delete(l.extensions, name)
 	l.registry.Remove(name)
+	l.removeAudited(name)
+	l.versions.Set(name, "")
 	l.metrics.forget(name)
 }
 
-// remember changes the memory of config. It returns false if the loader has not seen that object, or no longer has it.
+func (l *loader) removeAudited(name string) {
+	if l.versions.Audited != nil {
+		l.versions.Audited.Remove(name)
+	}
+}
+
+// remember changes the memory of config. It returns false if the loader does not have that object with that address.
 func (l *loader) remember(config *runtimev1.ExtensionConfig, change func(*memory)) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	e := l.extensions[config.Name]
-	if e == nil || e.config.UID != config.UID {
+	if e == nil || e.config.UID != config.UID || !sameAddress(e.config, config) {
 		return false
 	}
 	change(&e.memory)
@@ -111,13 +143,18 @@ func (l *loader) remember(config *runtimev1.ExtensionConfig, change func(*memory
 	return true
 }
 
+func sameAddress(a, b *runtimev1.ExtensionConfig) bool {
+	return extensionconfig.URL(a.Spec.ClientConfig) == extensionconfig.URL(b.Spec.ClientConfig)
+}
+
+// publish writes an ExtensionConfig to the registry and the metrics.
 func (l *loader) publish(e *loaded) {
 	handlers, coverage, conditions := extensionconfig.StoredHandlers(e.config), runtimeregistry.AllHooks, e.config.Status.Conditions
-	if !extensionconfig.WasDiscovered(e.config) {
+	if !extensionconfig.WasDiscovered(e.config) || extensionconfig.AddressChanged(e.config) || e.addressGeneration > 0 {
 		coverage = runtimeregistry.NoHooks
 	}
 	if l.mode == Follow {
-		handlers, coverage = e.memory.overlay(handlers, coverage)
+		handlers, coverage = e.memory.merge(handlers, coverage)
 		if len(e.memory.conditions) > 0 {
 			conditions = e.memory.conditions
 		}
@@ -125,20 +162,30 @@ func (l *loader) publish(e *loaded) {
 	l.metrics.report(e.config.Name, isDiscovered(conditions), handlers)
 
 	extension := extensionconfig.Extension(e.config, handlers)
-	extension.Coverage = excuse(e.config, coverage)
+	if audited := l.versions.Audited; audited != nil && extensionconfig.IsAudited(e.config) {
+		e.callableURL = ""
+		l.registry.Remove(e.config.Name)
+		_ = audited.Set(extension) // the Discovered condition reports an invalid config
+		return
+	}
+	l.removeAudited(e.config.Name)
+	extension.Coverage = effectiveCoverage(e.config, coverage)
 	err := l.registry.Set(extension)
 	if err == nil {
-		e.callable = len(handlers) > 0
+		if e.callableURL = ""; len(handlers) > 0 {
+			e.callableURL = extension.URL
+		}
 		return
 	}
 	l.log.Error(err, "An ExtensionConfig is invalid", "name", e.config.Name)
-	if !e.callable {
-		// With no earlier entry to keep, it holds whatever it may have meant to select.
+	if e.callableURL == "" || e.callableURL != extension.URL && extension.Coverage != runtimeregistry.AllHooks {
+		// There is no earlier entry for this address to keep. Hold every object that the config may be meant to select.
+		e.callableURL = ""
 		err = l.registry.Set(runtimeregistry.Extension{
 			Name:              e.config.Name,
 			NamespaceSelector: validOrNil(extension.NamespaceSelector),
 			ObjectSelector:    validOrNil(extension.ObjectSelector),
-			Coverage:          excuse(e.config, runtimeregistry.NoHooks),
+			Coverage:          effectiveCoverage(e.config, runtimeregistry.NoHooks),
 		})
 		if err != nil {
 			l.log.Error(err, "An ExtensionConfig is missing from the registry", "name", e.config.Name)
@@ -146,26 +193,26 @@ func (l *loader) publish(e *loaded) {
 	}
 }
 
-// overlay combines stored status, which speaks only for stock's hooks, with what this process found.
-func (m memory) overlay(stored []runtimeregistry.Handler, coverage runtimeregistry.Coverage) ([]runtimeregistry.Handler, runtimeregistry.Coverage) {
-	if !m.discovered {
-		return stored, max(coverage, runtimeregistry.StockHooks)
-	}
+// merge combines what this process has discovered with the stored status, which lists only upstream Cluster API's hooks.
+func (m memory) merge(stored []runtimeregistry.Handler, coverage runtimeregistry.Coverage) ([]runtimeregistry.Handler, runtimeregistry.Coverage) {
+	isCurrent := m.discovered && isDiscovered(m.conditions)
 	handlers := slices.Clone(m.handlers)
-	if !isDiscovered(m.conditions) {
-		// The owner may have seen a new gate since we last could look.
-		for _, h := range stored {
-			if !slices.ContainsFunc(m.handlers, func(known runtimeregistry.Handler) bool { return known.Name == h.Name }) {
-				handlers = append(handlers, h)
-			}
+	for _, h := range stored {
+		// The owner of the status may have found a handler since this process last asked the extension.
+		mayBeNew := !isCurrent || !slices.Contains(m.stored, h)
+		if mayBeNew && !slices.ContainsFunc(m.handlers, func(known runtimeregistry.Handler) bool { return known.Name == h.Name }) {
+			handlers = append(handlers, h)
 		}
 	}
-	return handlers, runtimeregistry.AllHooks
+	if m.discovered {
+		return handlers, runtimeregistry.AllHooks
+	}
+	return handlers, max(coverage, runtimeregistry.StockHooks)
 }
 
-// excuse keeps a paused or optional extension from holding objects for handlers that are not known.
-func excuse(config *runtimev1.ExtensionConfig, coverage runtimeregistry.Coverage) runtimeregistry.Coverage {
-	if isPaused(config) || config.Annotations[runtimev1.OptionalAnnotation] == "true" {
+// effectiveCoverage returns AllHooks for a paused or optional extension, so that no call waits for its discovery.
+func effectiveCoverage(config *runtimev1.ExtensionConfig, coverage runtimeregistry.Coverage) runtimeregistry.Coverage {
+	if !extensionconfig.IsAwaited(config) {
 		return runtimeregistry.AllHooks
 	}
 	return coverage

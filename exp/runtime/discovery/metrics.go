@@ -6,8 +6,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
+	"github.com/capi-runtime/runtime-sdk/exp/runtime/internal/collectors"
 	runtimeregistry "github.com/capi-runtime/runtime-sdk/exp/runtime/registry"
-	"github.com/capi-runtime/runtime-sdk/internal/collectors"
 )
 
 // metrics mirrors the conditions, on every replica and in both modes. The loader's lock guards it.

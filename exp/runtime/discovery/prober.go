@@ -15,13 +15,13 @@ import (
 )
 
 const (
-	// firstRetry suits an extension that was applied together with its ExtensionConfig.
+	// firstRetry is short, because an extension is often applied together with its ExtensionConfig.
 	firstRetry = 500 * time.Millisecond
-	// maxRetry is short, because an extension that was never discovered holds Clusters meanwhile.
+	// maxRetry is short, because Clusters wait for an extension that has not been discovered yet.
 	maxRetry = 15 * time.Second
-	// minGap keeps a handler that answers 404 to every call from causing a discovery for each.
-	minGap = time.Second
-	// firstAnswerWait is how long status waits for a new revision's outcome, so that it is written once and not twice.
+	// minInterval keeps a handler that answers 404 to every call from causing a discovery for each call.
+	minInterval = time.Second
+	// firstAnswerWait is how long the status update for a new revision waits for the outcome, which saves a second write.
 	firstAnswerWait = time.Second
 	// periodJitter spreads discoveries that started together, and never lengthens the period.
 	periodJitter = 0.2
@@ -29,10 +29,12 @@ const (
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
-// prober asks extensions in the background, one request for each at most, so that those that hang hold no worker.
+// prober calls the Discovery hook in the background, so that an extension that hangs occupies no reconcile worker.
+// It has at most one request in flight for each extension.
 type prober struct {
-	client *runtimeclient.Client
-	period time.Duration
+	client  *runtimeclient.Client
+	period  time.Duration
+	retries workqueue.TypedRateLimiter[string]
 
 	mu     sync.Mutex
 	queue  queue
@@ -43,12 +45,11 @@ type prober struct {
 type probe struct {
 	revision string
 	created  time.Time
-	// cancel is set while a request is under way.
+	// cancel is set while a request is in flight.
 	cancel   context.CancelFunc
 	last     *outcome
 	finished time.Time
 	due      time.Time
-	retry    time.Duration
 }
 
 // outcome is how a discovery ended.
@@ -58,7 +59,10 @@ type outcome struct {
 }
 
 func newProber(client *runtimeclient.Client, period time.Duration) *prober {
-	return &prober{client: client, period: period, probes: map[string]*probe{}}
+	return &prober{
+		client: client, period: period, probes: map[string]*probe{},
+		retries: workqueue.NewTypedItemExponentialFailureRateLimiter[string](firstRetry, min(maxRetry, period)),
+	}
 }
 
 // start makes the prober a source of reconciles.
@@ -77,7 +81,7 @@ func (p *prober) start(ctx context.Context, q queue) error {
 }
 
 // poll returns the last outcome for this revision, if there is one, and asks again if that is due.
-// The next poll is wanted after the returned time, or if that is zero, when the prober asks for a reconcile.
+// Poll again after the returned time. If that is zero, the prober enqueues the ExtensionConfig when it has an outcome.
 func (p *prober) poll(ctx context.Context, revision string, extension runtimeregistry.Extension) (*outcome, time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -106,30 +110,29 @@ func (p *prober) ask(ctx context.Context, current *probe, extension runtimeregis
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if ctx.Err() != nil {
-		return // dropped meanwhile
+		return // the probe was dropped during the request
 	}
 	current.cancel()
 	pause := p.period
 	if err == nil {
-		current.retry = 0
+		p.retries.Forget(extension.Name)
 	} else {
-		current.retry = min(max(2*current.retry, firstRetry), maxRetry, p.period)
-		pause = current.retry
+		pause = p.retries.When(extension.Name)
 	}
 	current.cancel, current.last, current.finished = nil, &outcome{handlers: handlers, err: err}, time.Now()
 	current.due = current.finished.Add(wait.Jitter(time.Duration(float64(pause)/(1+periodJitter)), periodJitter))
 	p.queue.Add(request(extension.Name))
 }
 
-// hurry brings an extension's next discovery forward.
-func (p *prober) hurry(name string) {
+// rediscoverSoon moves an extension's next discovery forward.
+func (p *prober) rediscoverSoon(name string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	current := p.probes[name]
 	if current == nil || current.cancel != nil {
 		return
 	}
-	if soon := current.finished.Add(minGap); soon.Before(current.due) {
+	if soon := current.finished.Add(minInterval); soon.Before(current.due) {
 		current.due = soon
 		p.queue.Add(request(name))
 	}
@@ -147,6 +150,7 @@ func (p *prober) drop(name string) {
 		current.cancel()
 	}
 	delete(p.probes, name)
+	p.retries.Forget(name)
 }
 
 func request(name string) reconcile.Request {

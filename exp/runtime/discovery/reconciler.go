@@ -20,16 +20,16 @@ import (
 	runtimev1 "github.com/capi-runtime/runtime-sdk/api/v1beta2"
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	runtimeregistry "github.com/capi-runtime/runtime-sdk/exp/runtime/registry"
-	"github.com/capi-runtime/runtime-sdk/internal/extensionconfig"
-	"github.com/capi-runtime/runtime-sdk/internal/kubeevents"
+	"github.com/capi-runtime/runtime-sdk/internal/kube/extensionconfig"
+	"github.com/capi-runtime/runtime-sdk/internal/kube/kubeevents"
 )
 
-// catchUp is the wait for a cache that is a moment behind.
-const catchUp = 100 * time.Millisecond
+// cacheRetry is how long to wait for a cache that is slightly behind.
+const cacheRetry = 100 * time.Millisecond
 
 var errLoaderBehind = errors.New("the registry has not seen this ExtensionConfig yet")
 
-// reconciler has each extension discovered, and reports the outcome: to status in Own mode, to memory in Follow mode.
+// reconciler starts the discovery of each extension and stores the outcome: in the status in Own mode, in memory in Follow mode.
 type reconciler struct {
 	mode     Mode
 	client   client.Client
@@ -57,7 +57,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		err = r.report(ctx, config, result)
 	}
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) || errors.Is(err, errLoaderBehind) {
-		return reconcile.Result{RequeueAfter: catchUp}, nil
+		return reconcile.Result{RequeueAfter: cacheRetry}, nil
 	}
 	if err != nil {
 		return reconcile.Result{}, err
@@ -84,7 +84,8 @@ func (r *reconciler) discover(ctx context.Context, config *runtimev1.ExtensionCo
 	return result, next, nil
 }
 
-// prepare checks config and injects its CA. It returns whatever outside the spec and metadata calls for a new discovery.
+// prepare checks config and injects its CA. It returns a value that changes when something other than
+// the spec and metadata makes a new discovery necessary.
 func (r *reconciler) prepare(ctx context.Context, config *runtimev1.ExtensionConfig) (string, error) {
 	if err := runtimeregistry.New().Set(extensionconfig.Extension(config, nil)); err != nil {
 		return "", &configError{runtimev1.InvalidConfigReason, err}
@@ -92,20 +93,20 @@ func (r *reconciler) prepare(ctx context.Context, config *runtimev1.ExtensionCon
 	if r.mode == Own {
 		return r.injector.inject(ctx, config)
 	}
-	// If the owner found other handlers, so may we. Stock lists them in no fixed order.
+	// Discover again when the owner of the status has found other handlers. Upstream Cluster API lists them in no fixed order.
 	stored := extensionconfig.StoredHandlers(config)
 	slices.SortFunc(stored, func(a, b runtimeregistry.Handler) int { return cmp.Compare(a.Name, b.Name) })
 	return fmt.Sprint(stored), nil
 }
 
 func (r *reconciler) report(ctx context.Context, config *runtimev1.ExtensionConfig, result *outcome) error {
-	worked := result != nil && result.err == nil
+	succeeded := result != nil && result.err == nil
 	var changed []metav1.Condition
 
 	if r.mode == Follow {
 		if !r.loader.remember(config, func(m *memory) {
-			if worked {
-				m.discovered, m.handlers = true, result.handlers
+			if succeeded {
+				m.discovered, m.handlers, m.stored = true, result.handlers, extensionconfig.StoredHandlers(config)
 			}
 			changed = apply(&m.conditions, r.conditions(config, result, m.discovered, m.handlers))
 		}) {
@@ -113,12 +114,17 @@ func (r *reconciler) report(ctx context.Context, config *runtimev1.ExtensionConf
 		}
 	} else {
 		before := config.DeepCopy()
-		if worked {
+		if succeeded {
 			config.Status.Handlers = extensionconfig.StatusHandlers(config, result.handlers)
 		}
+		addressChanged := !succeeded && extensionconfig.AddressChanged(config)
+		known := succeeded || !addressChanged && extensionconfig.WasDiscovered(config)
+		wanted := r.conditions(config, result, known, extensionconfig.StoredHandlers(config))
+		if addressChanged {
+			wanted = append(wanted, addressChangedCondition(config))
+		}
 		config.Status.Endpoint = extensionconfig.Endpoint(config.Spec.ClientConfig)
-		known := worked || extensionconfig.WasDiscovered(config)
-		changed = apply(&config.Status.Conditions, r.conditions(config, result, known, extensionconfig.StoredHandlers(config)))
+		changed = apply(&config.Status.Conditions, wanted)
 		if !equality.Semantic.DeepEqual(before.Status, config.Status) {
 			if err := r.client.Status().Patch(ctx, config, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
 				return err
@@ -129,20 +135,23 @@ func (r *reconciler) report(ctx context.Context, config *runtimev1.ExtensionConf
 	for _, condition := range changed {
 		log.FromContext(ctx).Info("Condition changed", "type", condition.Type, "status", condition.Status, "reason", condition.Reason, "message", condition.Message)
 		kubeevents.Record(r.recorder, config, kubeevents.Event{
-			Warning: isTrouble(condition), Action: "Discover", Reason: condition.Reason, Note: cmp.Or(condition.Message, condition.Reason),
+			Warning: isWarning(condition), Action: "Discover", Reason: condition.Reason, Note: cmp.Or(condition.Message, condition.Reason),
 		})
 	}
 	return nil
 }
 
-// apply sets the wanted conditions, keeps foreign ones, and returns those whose change is news.
-func apply(conditions *[]metav1.Condition, wanted []metav1.Condition) (news []metav1.Condition) {
+// apply sets the wanted conditions, keeps those of other controllers, and returns the changes that deserve an Event.
+func apply(conditions *[]metav1.Condition, wanted []metav1.Condition) (changed []metav1.Condition) {
+	if meta.FindStatusCondition(wanted, runtimev1.AnnotationsInvalidCondition) == nil {
+		meta.RemoveStatusCondition(conditions, runtimev1.AnnotationsInvalidCondition)
+	}
 	for _, c := range wanted {
 		old := meta.FindStatusCondition(*conditions, c.Type)
 		if old == nil && c.Message != "" || old != nil && (old.Reason != c.Reason || old.Message != c.Message) {
-			news = append(news, c)
+			changed = append(changed, c)
 		}
 		meta.SetStatusCondition(conditions, c)
 	}
-	return news
+	return changed
 }

@@ -27,23 +27,25 @@ import (
 
 	runtimev1 "github.com/capi-runtime/runtime-sdk/api/v1beta2"
 	runtimeclient "github.com/capi-runtime/runtime-sdk/exp/runtime/client"
+	"github.com/capi-runtime/runtime-sdk/internal/kube/extensionconfig"
 )
 
 // Mode says who writes to ExtensionConfigs.
 type Mode string
 
 const (
-	// Own is for the one manager of a cluster that has this SDK's CRD. Its leader injects CAs and writes status.
+	// Own is for one manager in a cluster that has this SDK's CRD. Its leader injects CAs and writes status.
 	Own Mode = "Own"
-	// Follow is for any other, as beside stock Cluster API. It writes only Events, and discovers in memory.
+	// Follow is for every other manager, such as one that runs next to upstream Cluster API.
+	// It keeps what it discovers in memory, and writes only Events.
 	Follow Mode = "Follow"
 )
 
 // Options configures discovery. Client and Mode are required.
 type Options struct {
-	// Client asks the extensions, and has its registry filled.
+	// Client calls the Discovery hook. Its registry is the one that is filled.
 	Client *runtimeclient.Client
-	// Mode has no default, because two owners would fight.
+	// Mode has no default, because two managers in Own mode would overwrite each other's status.
 	Mode Mode
 	// Selector limits discovery to ExtensionConfigs with matching labels, as a watch filter does.
 	// The others are never called.
@@ -58,7 +60,10 @@ type Options struct {
 }
 
 // SetupWithManager adds discovery to mgr, with a readiness check that passes once the registry is loaded.
-// It keeps a scheme and a cache of its own, so mgr's may hold stock's ExtensionConfig types or be narrowed.
+// It returns an error if options, or the options of its Client, are invalid.
+//
+// Discovery has its own scheme and cache. So mgr's scheme may have upstream Cluster API's ExtensionConfig types,
+// and mgr's cache may be limited to some namespaces.
 func SetupWithManager(ctx context.Context, mgr manager.Manager, options Options) error {
 	if err := setup(ctx, mgr, options); err != nil {
 		return fmt.Errorf("setting up extension discovery: %w", err)
@@ -69,13 +74,13 @@ func SetupWithManager(ctx context.Context, mgr manager.Manager, options Options)
 func (o Options) validate() error {
 	switch {
 	case o.Client == nil || o.Client.Catalog() == nil:
-		return errors.New("it needs Options.Client, with a catalog")
+		return errors.New("Options.Client is required, and must have a catalog")
 	case o.Mode != Own && o.Mode != Follow:
 		return fmt.Errorf("the mode is %q, and must be discovery.Own or discovery.Follow", o.Mode)
 	case o.Period < 0 || o.Concurrency < 0:
 		return errors.New("the period and the concurrency must not be negative")
 	}
-	return nil
+	return o.Client.Validate()
 }
 
 func setup(ctx context.Context, mgr manager.Manager, options Options) error {
@@ -103,17 +108,17 @@ func setup(ctx context.Context, mgr manager.Manager, options Options) error {
 		catalog:  options.Client.Catalog(),
 		recorder: api.GetEventRecorder("runtime-sdk-discovery"),
 		prober:   newProber(options.Client, cmp.Or(options.Period, time.Minute)),
-		loader:   newLoader(options, informer, mgr.GetLogger().WithName("discovery")),
+		loader:   newLoader(options, informer, extensionconfig.LoadedFrom(ctx), mgr.GetLogger().WithName("discovery")),
 		injector: &injector{cached: api.GetClient(), live: api.GetAPIReader()},
 	}
-	options.Client.OnNotFound(r.prober.hurry)
+	options.Client.OnNotFound(r.prober.rediscoverSoon)
 
 	c, err := controller.New("extensionconfig", mgr, controller.Options{
 		Reconciler:              r,
 		MaxConcurrentReconciles: cmp.Or(options.Concurrency, 10),
 		NeedLeaderElection:      ptr.To(options.Mode == Own),
 		SkipNameValidation:      ptr.To(true),
-		// In controller-runtime v0.24 it can deadlock when a busy controller stops.
+		// The priority queue of controller-runtime v0.24 can deadlock when a busy controller stops.
 		UsePriorityQueue: ptr.To(false),
 	})
 	if err != nil {
@@ -154,7 +159,7 @@ func newCluster(mgr manager.Manager, selector labels.Selector) (cluster.Cluster,
 	})
 }
 
-// keepNameAndVersion matters because an annotation of a Secret, the last applied one, can hold its data.
+// keepNameAndVersion drops all other metadata, because kubectl's last-applied annotation can contain a Secret's data.
 func keepNameAndVersion(object any) (any, error) {
 	if secret, ok := object.(*metav1.PartialObjectMetadata); ok {
 		secret.ObjectMeta = metav1.ObjectMeta{Namespace: secret.Namespace, Name: secret.Name, ResourceVersion: secret.ResourceVersion}

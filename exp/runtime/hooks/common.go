@@ -12,11 +12,11 @@ type Status string
 const (
 	// StatusSuccess means that the handler did its work.
 	StatusSuccess Status = "Success"
-	// StatusFailure means that it did not. The call fails under any failure policy.
+	// StatusFailure means that the handler could not do its work. The call fails under any failure policy.
 	StatusFailure Status = "Failure"
 )
 
-// FailurePolicy says what a call does when a handler gives no usable answer.
+// FailurePolicy defines what happens when a handler cannot be reached or its response is invalid.
 // +enum
 type FailurePolicy string
 
@@ -57,7 +57,7 @@ type DetailedResponse interface {
 
 // CommonRequest holds the fields of every request. Embed it by value, inline.
 type CommonRequest struct {
-	// settings are those of the ExtensionConfig, overlaid with the caller's.
+	// settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.
 	// +optional
 	Settings map[string]string `json:"settings,omitempty"`
 }
@@ -67,11 +67,11 @@ func (r *CommonRequest) GetCommonRequest() *CommonRequest { return r }
 
 // CommonResponse holds the fields of every response. Embed it by value, inline.
 type CommonResponse struct {
-	// status says whether the handler could do its work. Failure travels as HTTP 200.
+	// status says whether the handler could do its work. A Failure is also sent with HTTP status 200.
 	// +required
 	Status Status `json:"status"`
 
-	// message explains the answer to a person. Callers keep the first 1 KiB.
+	// message is a human-readable explanation of the response. Callers keep the first 1 KiB.
 	// +optional
 	Message string `json:"message,omitempty"`
 }
@@ -79,12 +79,12 @@ type CommonResponse struct {
 // GetCommonResponse implements Response.
 func (r *CommonResponse) GetCommonResponse() *CommonResponse { return r }
 
-// CommonRetryResponse takes the place of CommonResponse for a hook that can block.
+// CommonRetryResponse is embedded instead of CommonResponse by a hook that can block.
 type CommonRetryResponse struct {
 	CommonResponse `json:",inline"`
 
-	// retryAfterSeconds blocks the operation when positive, and says when to ask again.
-	// Zero lets it go on. A negative value fails the call.
+	// retryAfterSeconds blocks the operation when positive, and says when to call again.
+	// Zero lets the operation proceed. A negative value fails the call.
 	// +optional
 	RetryAfterSeconds int32 `json:"retryAfterSeconds"`
 }
@@ -92,13 +92,13 @@ type CommonRetryResponse struct {
 // GetCommonRetryResponse implements RetryResponse.
 func (r *CommonRetryResponse) GetCommonRetryResponse() *CommonRetryResponse { return r }
 
-// CommonDetails lets a response say more than its message. Embed it by value, inline.
+// CommonDetails adds a reason and warnings to a response. Embed it by value, inline.
 type CommonDetails struct {
 	// reason is the cause of a block or a failure as one CamelCase word, such as QuotaExceeded.
 	// +optional
 	Reason string `json:"reason,omitempty"`
 
-	// warnings are shown to the operator and block nothing. Callers keep the first 16.
+	// warnings are shown to the user and do not block the operation. Callers keep the first 16.
 	// +optional
 	// +listType=atomic
 	Warnings []string `json:"warnings,omitempty"`

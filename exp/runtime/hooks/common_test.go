@@ -15,7 +15,7 @@ func TestWireFormat(t *testing.T) {
 	t.Run("no settings", encodes(hooks.CommonRequest{}, `{}`))
 	t.Run("a pass always has retryAfterSeconds", encodes(hooks.CommonRetryResponse{CommonResponse: success}, `{"status":"Success","retryAfterSeconds":0}`))
 	t.Run("details", encodes(hooks.CommonDetails{Reason: "R", Warnings: []string{"w"}}, `{"reason":"R","warnings":["w"]}`))
-	t.Run("discovery as stock asks", encodes(hooks.DiscoveryRequest{}, `{}`))
+	t.Run("discovery as upstream asks", encodes(hooks.DiscoveryRequest{}, `{}`))
 	t.Run("discovery with a list", encodes(hooks.DiscoveryRequest{Hooks: []hooks.HookReference{reference}}, `{"hooks":[{"apiVersion":"g/v1","hook":"H"}]}`))
 	t.Run("handlers", encodes(
 		hooks.DiscoveryResponse{CommonResponse: success, Handlers: []hooks.Handler{

@@ -7,8 +7,8 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 type DiscoveryRequest struct {
 	metav1.TypeMeta `json:",inline"`
 
-	// hooks lists every hook version that the caller knows. Stock Cluster API sends no list,
-	// and rejects an extension that offers it a hook it does not know.
+	// hooks lists every hook version that the caller knows. Upstream Cluster API sends no list,
+	// and rejects the whole extension if a handler uses a hook that it does not know.
 	// +optional
 	// +listType=atomic
 	Hooks []HookReference `json:"hooks,omitempty"`
@@ -27,21 +27,22 @@ type DiscoveryResponse struct {
 	Handlers []Handler `json:"handlers,omitempty"`
 }
 
-// Handler is an extension's offer to answer one hook.
+// Handler describes one handler of an extension.
 type Handler struct {
 	// name is a DNS-1123 label, unique in the extension. It is the last segment of the handler's path.
 	// +required
 	Name string `json:"name"`
 
-	// requestHook is the hook that the handler answers.
+	// requestHook is the hook that the handler implements.
 	// +required
 	RequestHook HookReference `json:"requestHook"`
 
-	// timeoutSeconds suggests how long to wait for an answer: at most 30. Absent or 0 means 10.
+	// timeoutSeconds suggests how long to wait for a response. The maximum is 30; absent or 0 means 10.
 	// +optional
 	TimeoutSeconds int32 `json:"timeoutSeconds,omitempty"`
 
-	// failurePolicy suggests what to do when there is no usable answer. Absent means Fail.
+	// failurePolicy suggests what happens when the handler cannot be reached or its response is invalid.
+	// It defaults to Fail.
 	// +optional
 	FailurePolicy FailurePolicy `json:"failurePolicy,omitempty"`
 }
@@ -52,7 +53,7 @@ type HookReference struct {
 	// +required
 	APIVersion string `json:"apiVersion"`
 
-	// hook is the hook's name, in any case.
+	// hook is the name of the hook. It is not case-sensitive.
 	// +required
 	Hook string `json:"hook"`
 }

@@ -1,5 +1,5 @@
-// Package hooks holds what every hook has in common, whatever its group and version:
-// the request and response contracts, and the payload of Discovery.
+// Package hooks contains the types that hooks of every group and version share:
+// the common request and response fields, and the payload of Discovery.
 //
 // The hooks themselves are declared in the packages under api.
 //

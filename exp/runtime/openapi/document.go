@@ -16,23 +16,23 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
-	"github.com/capi-runtime/runtime-sdk/internal/hookdoc"
-	"github.com/capi-runtime/runtime-sdk/internal/protocol"
+	"github.com/capi-runtime/runtime-sdk/internal/hooks/hookdoc"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/protocol"
 )
 
-// Options fills the head of a document.
+// Options sets the info section of a document.
 type Options struct {
 	// Title is "Runtime hooks" by default.
 	Title string
 	// Description introduces the hooks.
 	Description string
-	// Release is that of the program that calls the hooks, such as v1.4.0, and "unreleased" by default.
-	// The command runtime-sdk rules counts deprecation periods with it.
+	// Release is the version of the program that calls the hooks, such as v1.4.0. It defaults to "unreleased".
+	// The command "runtime-sdk rules" uses it to check deprecation periods.
 	Release string
 }
 
 // Build returns one document for every version of every hook in catalog.
-// Encoded with encoding/json or sigs.k8s.io/yaml, equal catalogs give equal bytes.
+// The result is deterministic when it is encoded with encoding/json or sigs.k8s.io/yaml.
 func Build(catalog *runtimecatalog.Catalog, options Options) (*spec3.OpenAPI, error) {
 	if catalog == nil {
 		return nil, errors.New("cannot build an OpenAPI document from a nil catalog")

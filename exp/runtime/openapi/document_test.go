@@ -18,10 +18,11 @@ import (
 
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
+	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha1"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/openapi"
-	"github.com/capi-runtime/runtime-sdk/internal/hookcatalog"
-	v1 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v1"
-	v2 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v2"
+	"github.com/capi-runtime/runtime-sdk/internal/hooks/hookcatalog"
+	v1 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v1"
+	v2 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v2"
 )
 
 func build(t *testing.T, adds ...func(*runtimecatalog.Catalog) error) *spec3.OpenAPI {
@@ -35,11 +36,19 @@ func build(t *testing.T, adds ...func(*runtimecatalog.Catalog) error) *spec3.Ope
 	return document
 }
 
+// Generators such as openapi-typescript read an object with no properties and no additionalProperties as one that is empty.
+func TestAnObjectWithAnyFieldsSaysSo(t *testing.T) {
+	schemas := build(t, v1alpha1.AddToCatalog).Components.Schemas
+	for _, name := range []string{"runtime.RawExtension", "v1.FieldsV1"} {
+		NewWithT(t).Expect(json.Marshal(schemas[name])).To(MatchJSON(`{"type":"object","additionalProperties":true}`), name)
+	}
+}
+
 func TestBuiltInHooksAreDescribedAndImportedTypesAreNot(t *testing.T) {
 	g := NewWithT(t)
 	document, err := hookcatalog.Document()
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(document.Paths.Paths).To(And(HaveLen(26), HaveKey("/hooks.runtime.cluster.x-k8s.io/v1alpha1/discovery")))
+	g.Expect(document.Paths.Paths).To(And(HaveLen(30), HaveKey("/hooks.runtime.cluster.x-k8s.io/v1alpha1/discovery")))
 	for path, item := range document.Paths.Paths {
 		g.Expect([]string{item.Post.Summary, item.Post.Description, item.Post.Tags[0]}).NotTo(ContainElement(""), path)
 	}

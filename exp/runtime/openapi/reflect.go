@@ -1,23 +1,23 @@
 package openapi
 
 import (
-	"cmp"
 	"encoding"
 	"encoding/json"
 	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/kube-openapi/pkg/common"
 	"k8s.io/kube-openapi/pkg/validation/spec"
+
+	"github.com/capi-runtime/runtime-sdk/exp/runtime/internal/jsonfields"
 )
 
 // describer derives one definition from a Go type, as encoding/json would write it.
 type describer struct {
 	ref          common.ReferenceCallback
 	dependencies []string
-	// open are the types being described, so that a slice or map that contains itself ends.
+	// open lists the types being described. It stops the recursion for a slice or map that contains itself.
 	open []reflect.Type
 }
 
@@ -32,16 +32,16 @@ func describe(t reflect.Type, ref common.ReferenceCallback) common.OpenAPIDefini
 
 func (d *describer) object(t reflect.Type) *spec.Schema {
 	schema := new(spec.Schema).Typed("object", "")
-	for _, field := range jsonFields(t) {
-		property := d.schema(field.typ)
-		if field.quoted {
+	for _, field := range jsonfields.Of(t) {
+		property := d.schema(field.Type)
+		if field.Quoted {
 			property = spec.StringProperty()
 		}
-		if !field.optional {
-			schema.Required = append(schema.Required, field.name)
-			property.Nullable = slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Slice, reflect.Map}, field.typ.Kind())
+		if !field.Optional {
+			schema.Required = append(schema.Required, field.Name)
+			property.Nullable = slices.Contains([]reflect.Kind{reflect.Pointer, reflect.Slice, reflect.Map}, field.Type.Kind())
 		}
-		schema.SetProperty(field.name, *property)
+		schema.SetProperty(field.Name, *property)
 	}
 	return schema
 }
@@ -79,7 +79,7 @@ func (d *describer) schema(t reflect.Type) *spec.Schema {
 	return &spec.Schema{}
 }
 
-// customSchema covers the types that encode themselves.
+// customSchema returns the schema of a type that has its own JSON encoding.
 func customSchema(t reflect.Type) (*spec.Schema, bool) {
 	switch value := reflect.New(t).Interface().(type) {
 	case *time.Time:
@@ -97,45 +97,4 @@ func customSchema(t reflect.Type) (*spec.Schema, bool) {
 		return spec.StringProperty(), true
 	}
 	return nil, false
-}
-
-type jsonField struct {
-	name             string
-	typ              reflect.Type
-	optional, quoted bool
-}
-
-// jsonFields lists a struct's members. Its own hide those of the structs that it embeds.
-func jsonFields(t reflect.Type, embeddedIn ...reflect.Type) []jsonField {
-	var own, promoted []jsonField
-	for field := range t.Fields() {
-		tag := field.Tag.Get("json")
-		options := strings.Split(tag, ",")
-		name, options := options[0], options[1:]
-		inner := field.Type
-		if inner.Kind() == reflect.Pointer {
-			inner = inner.Elem()
-		}
-		switch {
-		case tag == "-" || field.Anonymous && slices.Contains(embeddedIn, inner):
-		case field.Anonymous && name == "" && inner.Kind() == reflect.Struct:
-			for _, member := range jsonFields(inner, append(embeddedIn, t)...) {
-				member.optional = member.optional || inner != field.Type
-				promoted = append(promoted, member)
-			}
-		case field.IsExported():
-			own = append(own, jsonField{
-				name:     cmp.Or(name, field.Name),
-				typ:      field.Type,
-				optional: slices.Contains(options, "omitempty") || slices.Contains(options, "omitzero"),
-				quoted:   slices.Contains(options, "string"),
-			})
-		}
-	}
-	for _, member := range promoted {
-		if !slices.ContainsFunc(own, func(f jsonField) bool { return f.name == member.name }) {
-			own = append(own, member)
-		}
-	}
-	return own
 }

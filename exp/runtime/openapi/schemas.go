@@ -18,6 +18,7 @@ import (
 
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
+	"github.com/capi-runtime/runtime-sdk/exp/runtime/internal/jsonfields"
 )
 
 // typeSet is the named structs that requests and responses are made of.
@@ -64,8 +65,8 @@ func (s *typeSet) collect(t reflect.Type, seen map[reflect.Type]bool) {
 			s.structs = append(s.structs, t)
 		}
 		if _, custom := customSchema(t); !custom {
-			for _, field := range jsonFields(t) {
-				s.collect(field.typ, seen)
+			for _, field := range jsonfields.Of(t) {
+				s.collect(field.Type, seen)
 			}
 		}
 	}
@@ -75,7 +76,8 @@ func structOf(object runtime.Object) reflect.Type { return reflect.TypeOf(object
 
 func plainName(t reflect.Type) string { return t.PkgPath() + "." + t.Name() }
 
-// modelName is how Kubernetes' own types are keyed. A struct that embeds one inherits the method, but not the name.
+// modelName returns the key under which openapi-gen stores a Kubernetes type. A struct that embeds such a type
+// inherits its OpenAPIModelName method, but must not use its name.
 func modelName(t reflect.Type) string {
 	for field := range t.Fields() {
 		if field.Anonymous && field.Type.Kind() == reflect.Pointer {
@@ -110,8 +112,9 @@ func (s *typeSet) schemas(catalog *runtimecatalog.Catalog) (map[string]*spec.Sch
 		if !ok {
 			definition = describe(t, s.ref)
 		}
-		definition.Schema = *tidy(&definition.Schema)
+		definition.Schema = *fixGeneratedSchema(&definition.Schema)
 		addStatusEnum(t, &definition.Schema)
+		allowAnyFields(t, &definition.Schema)
 		definitions[plainName(t)], definitions[modelName(t)] = definition, definition
 	}
 	return builder3.BuildOpenAPIDefinitionsForResources(&common.OpenAPIV3Config{
@@ -120,7 +123,7 @@ func (s *typeSet) schemas(catalog *runtimecatalog.Catalog) (map[string]*spec.Sch
 	}, s.roots...)
 }
 
-// addStatusEnum makes up for openapi-gen, which finds enums only in the packages that it is run on.
+// addStatusEnum adds the values of status, because openapi-gen finds enums only in the packages that it is run on.
 func addStatusEnum(t reflect.Type, schema *spec.Schema) {
 	if status, ok := schema.Properties["status"]; ok && reflect.PointerTo(t).Implements(reflect.TypeFor[hooks.Response]()) {
 		schema.Properties = maps.Clone(schema.Properties)
@@ -128,11 +131,19 @@ func addStatusEnum(t reflect.Type, schema *spec.Schema) {
 	}
 }
 
-// tidy corrects what openapi-gen writes for the API server's benefit, and validators reject.
-func tidy(root *spec.Schema) *spec.Schema {
+// allowAnyFields marks an object that encodes itself and declares no fields, such as a template. That is the default
+// in OpenAPI, but some generators would make a type that has no fields.
+func allowAnyFields(t reflect.Type, schema *spec.Schema) {
+	if _, custom := customSchema(t); custom && schema.Type.Contains("object") && len(schema.Properties) == 0 && schema.AdditionalProperties == nil {
+		schema.AdditionalProperties = &spec.SchemaOrBool{Allows: true}
+	}
+}
+
+// fixGeneratedSchema corrects the parts of openapi-gen's output that suit the API server but that OpenAPI validators reject.
+func fixGeneratedSchema(root *spec.Schema) *spec.Schema {
 	walker := schemamutation.Walker{RefCallback: schemamutation.RefCallbackNoop, SchemaCallback: func(original *spec.Schema) *spec.Schema {
 		schema := *original
-		// Go's zero value is no default: it is outside an enum, and lacks an object's required fields.
+		// Go's zero value is not a valid default: it is not one of an enum's values, and has none of an object's required fields.
 		if value := reflect.ValueOf(schema.Default); value.IsValid() && (value.IsZero() || value.Kind() == reflect.Map && value.Len() == 0) {
 			schema.Default = nil
 		}

@@ -2,7 +2,7 @@ package patches
 
 import "k8s.io/apimachinery/pkg/types"
 
-// Builtins is the variable builtin, which Cluster API fills. For a field that is missing here, Get it into a type of your own.
+// Builtins is the variable builtin, which Cluster API fills. To read a field that is missing here, call Get with a type of your own.
 type Builtins struct {
 	Cluster ClusterBuiltins `json:"cluster,omitzero"`
 	// ControlPlane is set for the control plane's template and for that of its machines.
@@ -31,8 +31,8 @@ type MetadataBuiltins struct {
 
 // TopologyBuiltins describes the Cluster's topology.
 type TopologyBuiltins struct {
-	// Version is the one asked for, and changes at the start of an upgrade. A patch that depends on it replaces
-	// Machines before their turn: use the version of the control plane or of the workers.
+	// Version is the desired version, and changes at the start of an upgrade. A patch that depends on it replaces
+	// Machines before they are upgraded, so use the version of the control plane or of the workers.
 	Version  string            `json:"version,omitempty"`
 	ClassRef ReferenceBuiltins `json:"classRef,omitzero"`
 }
@@ -62,7 +62,7 @@ type MachineTemplateBuiltins struct {
 
 // WorkerBuiltins describes a MachineDeployment or a MachinePool.
 type WorkerBuiltins struct {
-	// Name is the object's, and TopologyName its name in the Cluster's topology.
+	// Name is the name of the object, and TopologyName is its name in the Cluster's topology.
 	Name         string `json:"name,omitempty"`
 	TopologyName string `json:"topologyName,omitempty"`
 	Class        string `json:"class,omitempty"`

@@ -5,8 +5,10 @@ import (
 	"fmt"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/yaml"
 
 	hooksv1 "github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha1"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/patches"
@@ -51,8 +53,86 @@ func ExampleGet() {
 		panic(err)
 	}
 	fmt.Println(patches.Get[[]string](variables, "zones"))
-	fmt.Println(patches.Get[string](variables, "region"))
+	fmt.Println(patches.Get[string](variables, "zones[1]"))
+	fmt.Println(patches.Get[string](variables, "proxy.http"))
 	// Output:
 	// [a b] true <nil>
+	// b true <nil>
 	//  false <nil>
+}
+
+// workersRequest has a template for each of two MachineDeployment classes.
+func workersRequest() *hooksv1.GeneratePatchesRequest {
+	request := &hooksv1.GeneratePatchesRequest{}
+	if err := yaml.Unmarshal([]byte(`
+items:
+- uid: small
+  holderReference: {kind: MachineDeployment}
+  object: {apiVersion: example.com/v1, kind: SmallMachineTemplate}
+  variables: [{name: builtin, value: {machineDeployment: {class: small}}}]
+- uid: large
+  holderReference: {kind: MachineDeployment}
+  object: {apiVersion: example.com/v1, kind: LargeMachineTemplate}
+  variables: [{name: builtin, value: {machineDeployment: {class: gpu-large}}}]
+`), request); err != nil {
+		panic(err)
+	}
+	return request
+}
+
+func ExampleForAnyKind() {
+	printKind := patches.ForAnyKind(func(_ context.Context, template *unstructured.Unstructured, _ patches.Item) error {
+		fmt.Println(template.GetKind())
+		return nil
+	})
+	if err := patches.Generate(context.Background(), workersRequest(), &hooksv1.GeneratePatchesResponse{}, printKind); err != nil {
+		panic(err)
+	}
+	// Output:
+	// SmallMachineTemplate
+	// LargeMachineTemplate
+}
+
+func ExampleVisitor_Select() {
+	addLabel := patches.ForAnyKind(func(_ context.Context, template *unstructured.Unstructured, _ patches.Item) error {
+		template.SetLabels(map[string]string{"gpu": "true"})
+		return nil
+	}).Select(patches.Selector{MachineDeploymentClasses: []string{"gpu-*"}})
+
+	response := &hooksv1.GeneratePatchesResponse{}
+	if err := patches.Generate(context.Background(), workersRequest(), response, addLabel); err != nil {
+		panic(err)
+	}
+	for _, item := range response.Items {
+		fmt.Println(item.UID, string(item.Patch))
+	}
+	// Output: large [{"op":"add","path":"/metadata","value":{"labels":{"gpu":"true"}}}]
+}
+
+func ExampleSchemaFor() {
+	type proxy struct {
+		URL     string   `json:"url" schema:"pattern: '^https?://'"`
+		NoProxy []string `json:"noProxy,omitempty" schema:"default: [localhost], maxItems: 10"`
+	}
+	schema, err := patches.SchemaFor[proxy]()
+	if err != nil {
+		panic(err)
+	}
+	text, _ := yaml.Marshal(schema.OpenAPIV3Schema)
+	fmt.Print(string(text))
+	// Output:
+	// properties:
+	//   noProxy:
+	//     default:
+	//     - localhost
+	//     items:
+	//       type: string
+	//     maxItems: 10
+	//     type: array
+	//   url:
+	//     pattern: ^https?://
+	//     type: string
+	// required:
+	// - url
+	// type: object
 }

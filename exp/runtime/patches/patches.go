@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,57 +13,21 @@ import (
 	kubejson "sigs.k8s.io/json"
 
 	hooksv1 "github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha1"
-	"github.com/capi-runtime/runtime-sdk/internal/jsondiff"
-	"github.com/capi-runtime/runtime-sdk/internal/templatepatch"
+	"github.com/capi-runtime/runtime-sdk/internal/patch/jsondiff"
+	"github.com/capi-runtime/runtime-sdk/internal/patch/templatepatch"
+	"github.com/capi-runtime/runtime-sdk/internal/patch/typededit"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/jsoncodec"
 )
 
-// Item is what a request says of one template.
-type Item struct {
-	// Holder says where the template is used. One template can be in a request several times.
-	Holder hooksv1.HolderReference
-	// Variables are the request's, overlaid with the item's.
-	Variables Variables
-	// Builtins describe the Cluster, and the control plane or the workers that the template is for.
-	Builtins Builtins
-}
-
-// Visitor handles the templates of one kind at one version. Make one with For.
-type Visitor struct {
-	kind  schema.GroupVersionKind
-	visit func(ctx context.Context, template []byte, item Item) (jsondiff.Value, error)
-}
-
-// For has visit called with each template of a kind, decoded into a T.
-//
-// Changes to lists keep the fields that T lacks, too. An element counts as the same one if it is unchanged, or has
-// the same name, path or key, or else the same position. Where none of these tells, losing a field is an error.
-func For[T any](kind schema.GroupVersionKind, visit func(ctx context.Context, template *T, item Item) error) Visitor {
-	return Visitor{kind: kind, visit: func(ctx context.Context, raw []byte, item Item) (jsondiff.Value, error) {
-		template := new(T)
-		if err := kubejson.UnmarshalCaseSensitivePreserveInts(raw, template); err != nil {
-			return nil, fmt.Errorf("decoding it: %w", err)
-		}
-		original, originalErr := jsondiff.Decode(raw)
-		before, beforeErr := jsondiff.Of(template)
-		if err := errors.Join(originalErr, beforeErr); err != nil {
-			return nil, err
-		}
-		if err := visit(ctx, template, item); err != nil {
-			return nil, err
-		}
-		after, err := jsondiff.Of(template)
-		if err != nil {
-			return nil, err
-		}
-		return graft(reflect.TypeFor[T](), original, before, after)
-	}}
-}
+// maxValues limits the JSON values in a template that is visited, and in a variable that this package takes apart.
+const maxValues = typededit.MaxValues
 
 // Generate visits the templates of request, and sets the items of response to a patch for each that changed.
-// Visitors of one kind run in order, each on the result of the last. Kinds with no visitor are left alone.
+// The visitors of a template run in order, each on the result of the last. Templates with no visitor are left alone.
 //
 // It is an error if a kind arrives at a version that no visitor reads, or if a visitor makes a change that
-// Cluster API would drop: it keeps spec.template.spec, labels and annotations. After an error, response has no items.
+// Cluster API would drop: it keeps spec.template.spec, labels and annotations. So is a visited template with
+// more than 50,000 JSON values. After an error, response has no items.
 func Generate(ctx context.Context, request *hooksv1.GeneratePatchesRequest, response *hooksv1.GeneratePatchesResponse, visitors ...Visitor) error {
 	response.Items = nil
 	var items []hooksv1.GeneratePatchesResponseItem
@@ -86,7 +49,8 @@ func Generate(ctx context.Context, request *hooksv1.GeneratePatchesRequest, resp
 	return nil
 }
 
-// Validate visits the templates of request as Generate does, and returns the errors of them all. Visitors must not change them.
+// Validate visits the templates of request as Generate does, and returns the errors of all of them.
+// Visitors must not change the templates.
 func Validate(ctx context.Context, request *hooksv1.ValidateTopologyRequest, visitors ...Visitor) error {
 	var errs []error
 	for _, item := range request.Items {
@@ -99,7 +63,7 @@ func Validate(ctx context.Context, request *hooksv1.ValidateTopologyRequest, vis
 	return errors.Join(errs...)
 }
 
-// Apply returns the templates of request, in order, as the patches of response leave them. It is for tests.
+// Apply returns the templates of request, in order, after the patches of response. It is for tests.
 // A patch that does not apply, or that makes a change which Cluster API would drop, is an error.
 func Apply(request *hooksv1.GeneratePatchesRequest, response *hooksv1.GeneratePatchesResponse) ([]runtime.RawExtension, error) {
 	templates, err := templatepatch.ApplyAll(request, response)
@@ -125,19 +89,29 @@ func walk(ctx context.Context, object runtime.RawExtension, holder hooksv1.Holde
 			err = fmt.Errorf("%s: %w", templatepatch.Name(original, holder), err)
 		}
 	}()
-	raw, err := object.MarshalJSON() // a test may have set Object in place of Raw
+	raw, err := object.MarshalJSON() // A test may have set Object instead of Raw.
 	if err != nil {
 		return nil, err
 	}
-	if visitors, err = visitorsOf(raw, visitors); err == nil && len(visitors) == 0 {
+	kind, err := kindOf(raw)
+	if err == nil {
+		visitors, err = visitorsOf(kind, visitors)
+	}
+	if err == nil && len(visitors) == 0 {
 		return nil, nil
 	}
-	original, _ = jsondiff.Decode(raw) // visitorsOf has said what is wrong with it
+	if err := jsoncodec.CheckValueCount(raw, maxValues); err != nil {
+		return nil, err
+	}
+	original, _ = jsondiff.Decode(raw) // kindOf has already returned any error.
 	if err != nil {
 		return nil, err
 	}
 	item, err := newItem(holder, shared, own)
 	if err != nil {
+		return nil, err
+	}
+	if visitors, err = visitorsFor(kind, item, visitors); err != nil || len(visitors) == 0 {
 		return nil, err
 	}
 	var patched jsondiff.Value
@@ -152,50 +126,26 @@ func walk(ctx context.Context, object runtime.RawExtension, holder hooksv1.Holde
 			return nil, err
 		}
 	}
-	if _, dropped := templatepatch.Keep(original, patched, holder); len(dropped) > 0 {
+	patched = templatepatch.EmptyRemoved(original, patched)
+	if _, dropped := templatepatch.Keep(original, patched, holder, templatepatch.ManagedFields(own)...); len(dropped) > 0 {
 		return nil, droppedError(dropped)
 	}
 	return jsondiff.Patch(original, patched), nil
 }
 
-func newItem(holder hooksv1.HolderReference, shared, own []hooksv1.Variable) (Item, error) {
-	variables, err := MergeVariables(shared, own)
-	if err != nil {
-		return Item{}, err
-	}
-	builtins, _, err := Get[Builtins](variables, builtinVariable)
-	return Item{Holder: holder, Variables: variables, Builtins: builtins}, err
-}
-
-func visitorsOf(template []byte, all []Visitor) ([]Visitor, error) {
+func kindOf(template []byte) (schema.GroupVersionKind, error) {
 	var meta metav1.TypeMeta
 	if err := kubejson.UnmarshalCaseSensitivePreserveInts(template, &meta); err != nil {
-		return nil, fmt.Errorf("decoding it: %w", err)
+		return schema.GroupVersionKind{}, fmt.Errorf("decoding it: %w", err)
 	}
 	kind := meta.GroupVersionKind()
 	if kind.Kind == "" || kind.Version == "" {
-		return nil, errors.New("it lacks an apiVersion or a kind")
+		return kind, errors.New("it lacks an apiVersion or a kind")
 	}
-	var matching []Visitor
-	var otherVersion string
-	for _, visitor := range all {
-		switch {
-		case visitor.kind.Kind == "" || visitor.kind.Version == "":
-			return nil, errors.New("a visitor has no kind or no version")
-		case visitor.kind == kind:
-			matching = append(matching, visitor)
-		case visitor.kind.GroupKind() == kind.GroupKind():
-			otherVersion = visitor.kind.Version
-		}
-	}
-	// Skipping it would take the patch away from a whole fleet on the day that its ClusterClass moves on.
-	if len(matching) == 0 && otherVersion != "" {
-		return nil, fmt.Errorf("it is at %s, and this extension reads %s: add a visitor for that version", kind.Version, otherVersion)
-	}
-	return matching, nil
+	return kind, nil
 }
 
 func droppedError(paths []string) error {
 	return fmt.Errorf("the change to %s would be dropped: Cluster API keeps %s, and sets a control plane's version and replicas itself",
-		strings.Join(paths, ", "), templatepatch.Carried)
+		strings.Join(paths, ", "), templatepatch.KeptFields)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -90,8 +91,8 @@ func TestPatchesAreMinimalAndKeepUnknownFields(t *testing.T) {
 			func(s *spec) { s.Files = []file{{Path: "new"}, {Path: "a", Content: "c"}} }, 3,
 		},
 		"elements that look alike": {
-			`{"files":[{"x":1},{"x":2}]}`, `{"files":[{"x":1,"content":"c"},{"x":2}]}`,
-			func(s *spec) { s.Files[0].Content = "c" }, 1,
+			`{"files":[{"x":1},{"x":2}]}`, `{"files":[{"x":1},{"x":2},{"content":"c"}]}`,
+			func(s *spec) { s.Files = append(s.Files, file{Content: "c"}) }, 1,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -137,6 +138,18 @@ func TestVisitorsOfOneKindBuildOnEachOther(t *testing.T) {
 	g.Expect(response.Items[0].Patch).To(MatchJSON(`[{"op":"add","path":"/metadata/labels","value":{"a":"b"}},{"op":"add","path":"/spec/template/spec/count","value":2}]`))
 }
 
+var manyValues = "[" + strings.Repeat("0,", 50_000) + "0]"
+
+func TestHugeBuiltinsAreNotDecoded(t *testing.T) {
+	huge, small := []hooksv1.Variable{variable("builtin", `{"x":`+manyValues+`}`)}, []hooksv1.Variable{variable("builtin", `{}`)}
+	for _, variables := range [][2][]hooksv1.Variable{{huge, nil}, {nil, huge}, {huge, small}, {small, huge}} {
+		request := requestOf(templateOf(`{}`))
+		request.Variables, request.Items[0].Variables = variables[0], variables[1]
+		NewWithT(t).Expect(patches.Generate(t.Context(), request, &hooksv1.GeneratePatchesResponse{}, editing(func(*spec) {}))).
+			To(MatchError(ContainSubstring("variable builtin: the JSON has more than 50000 values")))
+	}
+}
+
 func TestNothingIsSkippedSilently(t *testing.T) {
 	unchanged := editing(func(*spec) {})
 	for cause, c := range map[string]struct {
@@ -144,6 +157,7 @@ func TestNothingIsSkippedSilently(t *testing.T) {
 		visitor patches.Visitor
 	}{
 		"decoding it":                  {templateOf(`{"count":"many"}`), unchanged},
+		"more than 50000 values":       {templateOf(`{"x":` + manyValues + `}`), unchanged},
 		"it is at v2":                  {`{"apiVersion":"example.com/v2","kind":"Template"}`, unchanged},
 		"lacks an apiVersion":          {`{}`, unchanged},
 		"a visitor has no kind":        {templateOf(`{}`), patches.Visitor{}},

@@ -1,4 +1,4 @@
 // Package registry holds the handlers that exist now. Discovery writes it and the client reads it.
 //
-// It deals in plain data, so a program with no ExtensionConfigs can fill one by hand with Load.
+// It stores plain data, so a program without ExtensionConfigs can fill a registry itself with Load.
 package registry

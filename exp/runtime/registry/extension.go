@@ -12,16 +12,15 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
-	"github.com/capi-runtime/runtime-sdk/internal/protocol"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/protocol"
 )
 
 // Extension is a server and the handlers that it is known to have.
 type Extension struct {
-	// Name is that of the ExtensionConfig.
+	// Name is the name of the ExtensionConfig.
 	Name string
 	// URL is the https address below which the hooks' paths start. It may hold credentials: do not log it.
 	URL string
@@ -33,18 +32,18 @@ type Extension struct {
 	Settings map[string]string
 	// Handlers has at most 512 entries.
 	Handlers []Handler
-	// Coverage says how far Handlers can be trusted to be complete.
+	// Coverage says for which hooks Handlers is complete.
 	Coverage Coverage
 }
 
 // Coverage says for which hooks an extension's handlers are known. A call for any other hook
-// fails with ErrNotReady if the extension selects its object, since it may hold a gate.
+// fails with ErrNotReady if the extension selects its object, because it may have a blocking handler.
 type Coverage int
 
 const (
 	// AllHooks means that the list of handlers is complete.
 	AllHooks Coverage = iota
-	// StockHooks means that it is complete only for the hooks that stock Cluster API knows.
+	// StockHooks means that it is complete only for the hooks that upstream Cluster API knows.
 	StockHooks
 	// NoHooks means that the extension was never discovered.
 	NoHooks
@@ -52,9 +51,9 @@ const (
 
 // Handler is one of an extension's endpoints.
 type Handler struct {
-	// Name is unique in the extension. Elsewhere the handler goes by <Name>.<the extension's name>.
+	// Name is unique in the extension. Outside it, the handler's name is <Name>.<the extension's name>.
 	Name string
-	// Hook is what it answers.
+	// Hook is the hook that the handler serves.
 	Hook runtimecatalog.GroupVersionHook
 	// Timeout is at most 30 s. Zero means 10 s.
 	Timeout time.Duration
@@ -124,7 +123,7 @@ func (e *Entry) validateIdentity() error {
 		return fmt.Errorf("unknown coverage %d", e.Coverage)
 	}
 	if len(e.Handlers) == 0 {
-		return nil // nothing to call, and a broken address must not keep it from holding its objects
+		return nil // nothing to call, and a broken address must not keep it from holding the objects that it selects
 	}
 	if u, err := url.Parse(e.URL); err != nil || u.Scheme != "https" || u.Hostname() == "" {
 		return errors.New("its URL is not of the form https://host[:port][/path]")
@@ -136,24 +135,18 @@ func (e *Entry) validateHandlers() error {
 	if len(e.Handlers) > protocol.MaxHandlers {
 		return fmt.Errorf("it has %d handlers, more than %d", len(e.Handlers), protocol.MaxHandlers)
 	}
-	var problems []error
+	var errs []error
 	for i, h := range e.Handlers {
-		problem := ""
-		switch {
-		case len(validation.IsDNS1123Label(h.Name)) > 0:
-			problem = "its name is not a DNS-1123 label"
-		case i > 0 && e.Handlers[i-1].Name == h.Name:
-			problem = "its name is used twice"
-		case h.Hook.Group == "" || h.Hook.Version == "" || h.Hook.Hook == "":
-			problem = "its hook needs a group, a version and a name"
-		case h.Timeout < 0 || h.Timeout > protocol.MaxTimeout:
-			problem = "its timeout is not between 0 and 30s"
-		case h.FailurePolicy != hooks.FailurePolicyFail && h.FailurePolicy != hooks.FailurePolicyIgnore:
-			problem = "its failure policy is neither Fail nor Ignore"
-		default:
-			continue
+		problems := protocol.ValidateHandler(h.Name, h.Timeout, h.FailurePolicy)
+		if i > 0 && e.Handlers[i-1].Name == h.Name {
+			problems = append(problems, "name is used twice")
 		}
-		problems = append(problems, fmt.Errorf("handler %q: %s", h.Name, problem))
+		if h.Hook.Group == "" || h.Hook.Version == "" || h.Hook.Hook == "" {
+			problems = append(problems, "hook needs a group, a version and a name")
+		}
+		if len(problems) > 0 {
+			errs = append(errs, fmt.Errorf("handler %q: %s", h.Name, strings.Join(problems, "; ")))
+		}
 	}
-	return errors.Join(problems...)
+	return errors.Join(errs...)
 }

@@ -77,7 +77,7 @@ func (r *Registry) store(extensions []Extension, load bool) error {
 	return nil
 }
 
-// Remove forgets an extension. Calls that are under way finish.
+// Remove forgets an extension. Calls that are in flight finish.
 func (r *Registry) Remove(name string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -87,7 +87,7 @@ func (r *Registry) Remove(name string) {
 	}
 }
 
-// OnChange has watcher called with an extension's name after it was added, changed or removed.
+// OnChange registers watcher, which is called with an extension's name after it was added, changed or removed.
 // watcher runs on the writer's goroutine: it may read the registry, and must neither block nor write to it.
 func (r *Registry) OnChange(watcher func(name string)) {
 	r.mu.Lock()

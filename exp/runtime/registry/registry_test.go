@@ -74,11 +74,11 @@ func TestARejectedUpdateKeepsTheOldEntry(t *testing.T) {
 		"objectSelector":           func(e *registry.Extension) { e.ObjectSelector = invalid },
 		"unknown coverage":         func(e *registry.Extension) { e.Coverage = 9 },
 		"more than 512":            func(e *registry.Extension) { e.Handlers = make([]registry.Handler, 513) },
-		"not a DNS-1123 label":     func(e *registry.Extension) { e.Handlers[0].Name = "a.b" },
+		"be a DNS-1123 label":      func(e *registry.Extension) { e.Handlers[0].Name = "a.b" },
 		"used twice":               func(e *registry.Extension) { e.Handlers[0].Name = e.Handlers[1].Name },
 		"needs a group":            func(e *registry.Extension) { e.Handlers[0].Hook.Version = "" },
 		"timeout":                  func(e *registry.Extension) { e.Handlers[0].Timeout = time.Minute },
-		"failure policy":           func(e *registry.Extension) { e.Handlers[0].FailurePolicy = "ignore" },
+		"failurePolicy":            func(e *registry.Extension) { e.Handlers[0].FailurePolicy = "ignore" },
 	} {
 		update := extension("ext", "B", "C")
 		spoil(&update)
@@ -128,14 +128,14 @@ func TestUndiscoveredFollowsCoverage(t *testing.T) {
 	r := registry.New()
 	g.Expect(r.Load(
 		registry.Extension{Name: "all"},
-		registry.Extension{Name: "stock", Coverage: registry.StockHooks},
+		registry.Extension{Name: "upstream", Coverage: registry.StockHooks},
 		registry.Extension{Name: "none", Coverage: registry.NoHooks, URL: "a broken address holds all the same"},
 	)).To(Succeed())
 	s := snapshot(g, r)
 
 	g.Expect(names(s.Undiscovered(hooks.Group, "beforeclustercreate"))).To(Equal([]string{"none"}))
-	g.Expect(names(s.Undiscovered(hooks.Group, "Novel"))).To(Equal([]string{"none", "stock"}))
-	g.Expect(names(s.Undiscovered("other.example.com", "BeforeClusterCreate"))).To(Equal([]string{"none", "stock"}))
+	g.Expect(names(s.Undiscovered(hooks.Group, "Novel"))).To(Equal([]string{"none", "upstream"}))
+	g.Expect(names(s.Undiscovered("other.example.com", "BeforeClusterCreate"))).To(Equal([]string{"none", "upstream"}))
 }
 
 // Writers change their own names at random, and compare with a map. Readers check that every snapshot's indexes agree.

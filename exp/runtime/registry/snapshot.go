@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capi-runtime/runtime-sdk/internal/protocol"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/protocol"
 )
 
 // Snapshot is a registry's content at one moment. It never changes.
@@ -40,9 +40,9 @@ func (s *Snapshot) Serving(group, hook string) iter.Seq[*Entry] {
 // Undiscovered yields, in name order, the extensions that may have handlers for a hook that are not known yet.
 func (s *Snapshot) Undiscovered(group, hook string) iter.Seq[*Entry] {
 	return func(yield func(*Entry) bool) {
-		stock := len(s.incomplete) > 0 && protocol.IsStockHook(group, hook)
+		upstream := len(s.incomplete) > 0 && protocol.IsUpstreamHook(group, hook)
 		for _, e := range s.incomplete {
-			if (e.Coverage == NoHooks || !stock) && !yield(e) {
+			if (e.Coverage == NoHooks || !upstream) && !yield(e) {
 				return
 			}
 		}

@@ -22,7 +22,7 @@ type Env struct {
 	client *runtimeclient.Client
 	hosts  hosts
 
-	// mu keeps the discoveries of two stubs of one extension from overtaking each other.
+	// mu orders the discoveries of two stubs of one extension.
 	mu          sync.Mutex
 	stubServers map[string]*server.Server
 }
@@ -50,7 +50,7 @@ func New(options runtimeclient.Options) *Env {
 func (e *Env) Client() *runtimeclient.Client { return e.client }
 
 // Serve discovers handler, usually a *server.Server, and registers it in place of any extension of that name.
-// Of extension, set Name and any settings or selectors: its URL and handlers are filled in.
+// Set the extension's Name and any settings or selectors. Its URL and handlers are filled in.
 func (e *Env) Serve(ctx context.Context, extension runtimeregistry.Extension, handler http.Handler) error {
 	if len(validation.IsDNS1123Label(extension.Name)) > 0 {
 		return fmt.Errorf("the extension's name %q is not a DNS-1123 label", extension.Name)
@@ -100,7 +100,7 @@ func (h *hosts) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 }
 
-// timedOut sees to it that a handler which gives up at the deadline loses the race, as it does over a network.
+// timedOut makes the call time out if the handler returns at the deadline, as it would over a network.
 func timedOut(ctx context.Context) error {
 	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
 		<-ctx.Done()

@@ -15,7 +15,7 @@ import (
 	runtimeregistry "github.com/capi-runtime/runtime-sdk/exp/runtime/registry"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/runtimetest"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/server"
-	"github.com/capi-runtime/runtime-sdk/internal/hookcatalog"
+	"github.com/capi-runtime/runtime-sdk/internal/hooks/hookcatalog"
 )
 
 func TestStubsMeetTheRealClient(t *testing.T) {

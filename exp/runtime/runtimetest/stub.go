@@ -48,7 +48,7 @@ func NewStub[Req hooks.Request, Resp hooks.Response](ctx context.Context, env *E
 	return stub, env.Serve(ctx, extension, srv)
 }
 
-// Respond has every call from now on answered with a copy of response. An empty status is Success.
+// Respond makes the stub answer every later call with a copy of response. An empty status is Success.
 func (s *Stub[Req, Resp]) Respond(response Resp) {
 	fixed := response.DeepCopyObject()
 	s.Handle(func(_ context.Context, _ Req, answer Resp) error {
@@ -57,7 +57,7 @@ func (s *Stub[Req, Resp]) Respond(response Resp) {
 	})
 }
 
-// Handle has every call from now on answered by handle, as in server.Handle: an error is Failure, and a panic HTTP 500.
+// Handle makes the stub answer every later call with handle, as in server.Handle: an error is Failure, and a panic HTTP 500.
 // With nil, the stub passes again.
 func (s *Stub[Req, Resp]) Handle(handle func(context.Context, Req, Resp) error) {
 	s.mu.Lock()
@@ -65,7 +65,7 @@ func (s *Stub[Req, Resp]) Handle(handle func(context.Context, Req, Resp) error) 
 	s.handle = handle
 }
 
-// Requests returns copies of the requests so far, oldest first, as they came off the wire.
+// Requests returns copies of the requests so far, oldest first, as they were decoded.
 func (s *Stub[Req, Resp]) Requests() []Req {
 	s.mu.Lock()
 	defer s.mu.Unlock()

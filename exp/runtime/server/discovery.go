@@ -8,13 +8,13 @@ import (
 
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
-	"github.com/capi-runtime/runtime-sdk/internal/protocol"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/protocol"
 )
 
 func (s *Server) discover(request *hooks.DiscoveryRequest) *hooks.DiscoveryResponse {
-	known := make(map[hooks.HookReference]bool, len(request.Hooks))
+	known := map[hooks.HookReference]bool{}
 	for _, reference := range request.Hooks {
-		known[folded(reference)] = true
+		known[lowerCaseHook(reference)] = true
 	}
 	response := &hooks.DiscoveryResponse{CommonResponse: hooks.CommonResponse{Status: hooks.StatusSuccess}}
 
@@ -37,18 +37,18 @@ func (s *Server) discover(request *hooks.DiscoveryRequest) *hooks.DiscoveryRespo
 // negotiate picks the version at which the handler is offered to a caller that knows these hooks.
 func (h *handler) negotiate(known map[hooks.HookReference]bool) (runtimecatalog.Definition, bool) {
 	if len(known) == 0 {
-		// This is stock, which rejects a whole extension over one hook that it does not know.
-		version, ok := h.at(protocol.StockVersion)
-		return version, ok && protocol.IsStockHook(h.hook.Group, h.hook.Hook)
+		// The caller is upstream Cluster API, which rejects the whole extension if it does not know one of the hooks.
+		version, ok := h.at(protocol.UpstreamVersion)
+		return version, ok && protocol.IsUpstreamHook(h.hook.Group, h.hook.Hook)
 	}
-	if !known[folded(referenceTo(h.hook))] {
+	if !known[lowerCaseHook(referenceTo(h.hook))] {
 		for _, version := range h.versions {
-			if known[folded(referenceTo(version))] {
+			if known[lowerCaseHook(referenceTo(version))] {
 				return version, true
 			}
 		}
 	}
-	// Offered even if the caller lacks it, so that the caller can report that.
+	// The handler is offered even if the caller does not know its hook, so that the caller can report it.
 	return h.hook, true
 }
 
@@ -56,7 +56,7 @@ func referenceTo(d runtimecatalog.Definition) hooks.HookReference {
 	return hooks.HookReference{APIVersion: d.GroupVersion().String(), Hook: d.Hook}
 }
 
-func folded(reference hooks.HookReference) hooks.HookReference {
+func lowerCaseHook(reference hooks.HookReference) hooks.HookReference {
 	reference.Hook = strings.ToLower(reference.Hook)
 	return reference
 }

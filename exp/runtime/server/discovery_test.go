@@ -14,7 +14,7 @@ import (
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha1"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha2"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/server"
-	v2 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v2"
+	v2 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v2"
 )
 
 func TestDiscoveryOffersWhatTheCallerKnows(t *testing.T) {
@@ -37,14 +37,14 @@ func TestDiscoveryOffersWhatTheCallerKnows(t *testing.T) {
 	const create1, create2 = hooks.Group + "/v1alpha1 BeforeClusterCreate", hooks.Group + "/v1alpha2 BeforeClusterCreate"
 
 	for name, test := range map[string]struct{ request, want string }{
-		"stock":           {`{"kind":"DiscoveryRequest","apiVersion":"hooks.runtime.cluster.x-k8s.io/v1alpha1"}`, "new@v1alpha1 old@v1alpha1"},
+		"upstream":        {`{"kind":"DiscoveryRequest","apiVersion":"hooks.runtime.cluster.x-k8s.io/v1alpha1"}`, "new@v1alpha1 old@v1alpha1"},
 		"no body":         {"", "new@v1alpha1 old@v1alpha1"},
 		"every version":   {knows(create1, create2, "test.example.com/v1 BeforeBackup", "test.example.com/v2 BeforeBackup"), "new@v1alpha2 old@v1alpha1 own@v2"},
 		"only older ones": {knows(create1, "test.example.com/v1 beforebackup"), "new@v1alpha1 old@v1alpha1 own@v1"},
 		"only newer ones": {knows(create2), "new@v1alpha2 old@v1alpha2 own@v2"},
 		"none of them":    {knows("test.example.com/v9 BeforeBackup"), "new@v1alpha2 old@v1alpha1 own@v2"},
 	} {
-		resp, err := r.post("/prefix"+stockPath+"/discovery", test.request)
+		resp, err := r.post("/prefix"+upstreamPath+"/discovery", test.request)
 		r.Expect(err).NotTo(HaveOccurred())
 		var response hooks.DiscoveryResponse
 		r.Expect(json.Unmarshal(resp.Body.Bytes(), &response)).To(Succeed())
@@ -63,6 +63,6 @@ func TestDiscoveryCarriesAHandlersOptions(t *testing.T) {
 	r := start(t, server.Options{}, nil)
 	r.Expect(server.Handle(r.Server, "h", v1alpha1.UpdateMachine, passes, server.HandlerOptions{Timeout: 30 * time.Second, FailurePolicy: hooks.FailurePolicyIgnore})).To(Succeed())
 
-	r.Expect(r.post(stockPath+"/discovery", "")).To(answer(`{"status":"Success","handlers":[{"name":"h","timeoutSeconds":30,"failurePolicy":"Ignore",
+	r.Expect(r.post(upstreamPath+"/discovery", "")).To(answer(`{"status":"Success","handlers":[{"name":"h","timeoutSeconds":30,"failurePolicy":"Ignore",
 		"requestHook":{"apiVersion":"hooks.runtime.cluster.x-k8s.io/v1alpha1","hook":"UpdateMachine"}}]}`))
 }

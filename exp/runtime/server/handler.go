@@ -5,13 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
-
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
-	"github.com/capi-runtime/runtime-sdk/internal/protocol"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/protocol"
 )
 
 // HandlerOptions is what a handler suggests to its callers. An ExtensionConfig can override it.
@@ -26,21 +25,27 @@ type handler struct {
 	name    string
 	options HandlerOptions
 	hook    runtimecatalog.Definition
-	// versions are those that it can be called at, newest first.
+	// versions are the versions of the hook that the handler can be called at, newest first.
 	versions []runtimecatalog.Definition
-	run      func(context.Context, hooks.Request, hooks.Response) error
+	// readsOldCluster is true if the handler's own request type has a v1beta1 Cluster.
+	readsOldCluster bool
+	// run gets the body of the request as sent if readsOldCluster is true, and the caller sent such a Cluster.
+	run func(ctx context.Context, call Call, sent []byte) error
 }
 
 // Handle registers handle as the handler of hook under name, a DNS-1123 label that is unique in the server.
 //
-// The response starts as Success. Returning an error makes it Failure with the error as its message, and
-// a panic is answered with HTTP 500. The context ends when the caller stops waiting.
+// The response starts as Success. If handle returns an error, the server logs it, and the response becomes Failure with
+// the error as its message. A panic is answered with HTTP 500. A message is cut at 32 KiB.
 // Callers at other versions of the hook are served through the catalog's conversions.
+//
+// The context ends when the caller stops waiting. Its logger, from klog.FromContext or logr.FromContext, has the
+// keys "hook" and "handler", and "Cluster" if the request holds one.
 func Handle[Req hooks.Request, Resp hooks.Response](s *Server, name string, hook func(Req, Resp), handle func(context.Context, Req, Resp) error, options HandlerOptions) error {
 	err := errors.New("it has no function")
 	if handle != nil {
-		err = s.add(hook, &handler{name: name, options: options, run: func(ctx context.Context, request hooks.Request, response hooks.Response) error {
-			return handle(ctx, request.(Req), response.(Resp))
+		err = s.add(hook, &handler{name: name, options: options, run: func(ctx context.Context, call Call, _ []byte) error {
+			return handle(ctx, call.Request.(Req), call.Response.(Resp))
 		}})
 	}
 	if err != nil {
@@ -79,21 +84,19 @@ func (s *Server) add(hook runtimecatalog.Hook, h *handler) error {
 }
 
 func (h *handler) validate() error {
-	_, servesStock := h.at(protocol.StockVersion)
-	switch timeout, policy := h.options.Timeout, h.options.FailurePolicy; {
-	case len(validation.IsDNS1123Label(h.name)) > 0:
-		return errors.New("the name must be a DNS-1123 label: at most 63 lower-case letters, digits and dashes")
-	case timeout < 0 || timeout > protocol.MaxTimeout || timeout%time.Second != 0:
-		return fmt.Errorf("the timeout is %s, and must be whole seconds up to %s", timeout, protocol.MaxTimeout)
-	case policy != hooks.FailurePolicyFail && policy != hooks.FailurePolicyIgnore:
-		return fmt.Errorf("the failure policy is %q, and must be Fail or Ignore", policy)
-	case protocol.IsStockHook(h.hook.Group, h.hook.Hook) && !servesStock:
-		return fmt.Errorf("stock Cluster API would never call it: add %s to the catalog", protocol.StockVersion)
+	_, servesUpstream := h.at(protocol.UpstreamVersion)
+	switch problems := protocol.ValidateHandler(h.name, h.options.Timeout, h.options.FailurePolicy); {
+	case len(problems) > 0:
+		return errors.New(strings.Join(problems, "; "))
+	case h.options.Timeout%time.Second != 0:
+		return fmt.Errorf("the timeout is %s, and must be whole seconds", h.options.Timeout)
+	case protocol.IsUpstreamHook(h.hook.Group, h.hook.Hook) && !servesUpstream:
+		return fmt.Errorf("upstream Cluster API would never call it: add %s to the catalog", protocol.UpstreamVersion)
 	}
 	return nil
 }
 
-// at returns the handler's hook at a version that it can be called at.
+// at returns the handler's hook at a version, and whether the handler can be called at that version.
 func (h *handler) at(version string) (runtimecatalog.Definition, bool) {
 	for _, d := range h.versions {
 		if d.Version == version {
@@ -101,30 +104,4 @@ func (h *handler) at(version string) (runtimecatalog.Definition, bool) {
 		}
 	}
 	return runtimecatalog.Definition{}, false
-}
-
-// call runs the handler for a request at the caller's version, and returns the response at that version.
-func (h *handler) call(ctx context.Context, catalog *runtimecatalog.Catalog, caller runtimecatalog.Definition, request hooks.Request) hooks.Response {
-	own := h.hook.NewRequest().(hooks.Request)
-	if err := catalog.Convert(request, own); err != nil {
-		return fail(caller.NewResponse(), err)
-	}
-	response := h.hook.NewResponse()
-	common := response.GetCommonResponse()
-	common.Status = hooks.StatusSuccess
-	if err := h.run(ctx, own, response); err != nil {
-		fail(response, err)
-	}
-	common.Status = cmp.Or(common.Status, hooks.StatusSuccess)
-
-	converted := caller.NewResponse()
-	if err := catalog.Convert(response, converted); err != nil {
-		return fail(caller.NewResponse(), err)
-	}
-	return converted
-}
-
-func fail(response hooks.Response, err error) hooks.Response {
-	*response.GetCommonResponse() = hooks.CommonResponse{Status: hooks.StatusFailure, Message: err.Error()}
-	return response
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha1"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha2"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/server"
-	v1 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v1"
-	v2 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v2"
+	v1 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v1"
+	v2 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v2"
 )
 
 func TestWhatAHandlerDoesBecomesTheAnswer(t *testing.T) {
@@ -83,11 +83,11 @@ func TestAResponseThatCannotBeSentIsAFailure(t *testing.T) {
 		}, server.HandlerOptions{}),
 	)).To(Succeed())
 
-	r.Expect(r.post(stockPath+"/generatepatches/huge", `{}`)).To(refusal(http.StatusOK, "larger than 20 MiB"))
-	r.Expect(r.post(stockPath+"/discovervariables/invalid", `{}`)).To(refusal(http.StatusOK, "encoding the response"))
+	r.Expect(r.post(upstreamPath+"/generatepatches/huge", `{}`)).To(refusal(http.StatusOK, "larger than 20 MiB"))
+	r.Expect(r.post(upstreamPath+"/discovervariables/invalid", `{}`)).To(refusal(http.StatusOK, "encoding the response"))
 }
 
-func TestAHandlersContextEndsWithTheCallersPatience(t *testing.T) {
+func TestAHandlersContextEndsWithTheCallersTimeout(t *testing.T) {
 	t.Parallel()
 	deadlines := make(chan time.Time, 1)
 	r := start(t, server.Options{}, func(ctx context.Context, _ *v2.BeforeBackupRequest, _ *v2.BeforeBackupResponse) error {
@@ -103,38 +103,13 @@ func TestAHandlersContextEndsWithTheCallersPatience(t *testing.T) {
 	}
 }
 
-func TestAV1beta1ClusterIsAFailureThatNamesTheCause(t *testing.T) {
-	t.Parallel()
-	r := start(t, server.Options{}, nil)
-	r.Expect(errors.Join(
-		server.Handle(r.Server, "old", v1alpha1.BeforeClusterCreate, passes, server.HandlerOptions{}),
-		server.Handle(r.Server, "new", v1alpha2.BeforeClusterCreate, passes, server.HandlerOptions{}),
-	)).To(Succeed())
-
-	for _, path := range []string{stockPath + "/beforeclustercreate/old", stockPath + "/beforeclustercreate/new"} {
-		for _, cluster := range []string{
-			`{"apiVersion":"cluster.x-k8s.io/v1beta1"}`,
-			`{"spec":{"topology":{"class":"quick-start"}}}`,
-			`{"status":{"failureDomains":{"a":{}}},"apiVersion":"cluster.x-k8s.io/v1beta1"}`,
-		} {
-			r.Expect(r.post(path, `{"cluster":`+cluster+`}`)).To(refusal(http.StatusOK, "v1beta1 Cluster, as Cluster API sends before v1.13"), cluster)
-		}
-		for _, cluster := range []string{
-			`{"apiVersion":"cluster.x-k8s.io/v1beta2","metadata":{"annotations":{"from":"cluster.x-k8s.io/v1beta1"}}}`,
-			`{"spec":{"topology":{"classRef":{"name":"c"},"workers":{"machineDeployments":[{"class":"default"}]}}}}`,
-		} {
-			r.Expect(r.post(path, `{"cluster":`+cluster+`}`)).To(answer(passBody), cluster)
-		}
-	}
-}
-
 func TestHandleNamesWhatIsWrong(t *testing.T) {
 	t.Parallel()
 	g := NewWithT(t)
 	catalog := runtimecatalog.New()
-	withoutStock := &runtimecatalog.Builder{GroupVersion: v1alpha2.GroupVersion}
-	withoutStock.RegisterHook(v1alpha2.BeforeClusterCreate, nil)
-	g.Expect(errors.Join(v2.AddToCatalog(catalog), withoutStock.AddToCatalog(catalog))).To(Succeed())
+	withoutUpstream := &runtimecatalog.Builder{GroupVersion: v1alpha2.GroupVersion}
+	withoutUpstream.RegisterHook(v1alpha2.BeforeClusterCreate, nil)
+	g.Expect(errors.Join(v2.AddToCatalog(catalog), withoutUpstream.AddToCatalog(catalog))).To(Succeed())
 	srv, err := server.New(server.Options{Catalog: catalog})
 	g.Expect(err).NotTo(HaveOccurred())
 	handle := func(name string, options server.HandlerOptions) error {
@@ -149,7 +124,7 @@ func TestHandleNamesWhatIsWrong(t *testing.T) {
 		"is not in the catalog":              server.Handle(srv, "a", v1.BeforeBackup, passes, none),
 		"add v1alpha1 to the catalog":        server.Handle(srv, "a", v1alpha2.BeforeClusterCreate, passes, none),
 		"DNS-1123 label":                     handle("a.b", none),
-		"the timeout is 31s":                 handle("a", server.HandlerOptions{Timeout: 31 * time.Second}),
+		"timeoutSeconds 31":                  handle("a", server.HandlerOptions{Timeout: 31 * time.Second}),
 		"the timeout is 10ns":                handle("a", server.HandlerOptions{Timeout: 10}),
 		"must be Fail or Ignore":             handle("a", server.HandlerOptions{FailurePolicy: "ignore"}),
 	} {

@@ -1,45 +1,62 @@
 package server
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
-	"runtime/debug"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
 
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
-	"github.com/capi-runtime/runtime-sdk/internal/jsoncodec"
-	"github.com/capi-runtime/runtime-sdk/internal/protocol"
-	"github.com/capi-runtime/runtime-sdk/internal/safetext"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/jsoncodec"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/protocol"
 )
+
+// exchange is one HTTP request that is being answered.
+type exchange struct {
+	w       http.ResponseWriter
+	r       *http.Request
+	logger  logr.Logger
+	metrics Metrics
+	// hook and handler are empty if the request matched no handler.
+	hook    runtimecatalog.GroupVersionHook
+	handler string
+
+	arrived time.Time
+	// timeout is how long the caller waits.
+	timeout time.Duration
+	// delayed is true if the request had to wait for memory.
+	delayed bool
+	// oldBody is the body of a request with a v1beta1 Cluster, if the handler reads that version.
+	oldBody []byte
+}
 
 // ServeHTTP serves Discovery and the handlers below any path prefix, and the probes /healthz and /readyz.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	path := r.URL.Path
-	switch {
+	e := &exchange{w: w, r: r, logger: klog.FromContext(r.Context()), metrics: s.options.Metrics, arrived: time.Now()}
+	defer s.memory.finish(e)
+	switch path := r.URL.Path; {
 	case path == "/readyz" && s.draining.Load():
 		http.Error(w, "shutting down", http.StatusServiceUnavailable)
 	case path == "/readyz" || path == "/healthz":
 		_, _ = w.Write([]byte("ok\n"))
 	case r.Method != http.MethodPost:
 		w.Header().Set("Allow", http.MethodPost)
-		refuse(w, http.StatusMethodNotAllowed, errors.New("hooks are called with POST"))
+		e.send(invalid(http.StatusMethodNotAllowed, errors.New("hooks are called with POST")))
 	case strings.HasSuffix(strings.ToLower(path), protocol.DiscoveryPath):
-		s.serveDiscovery(w, r)
+		s.serveDiscovery(e)
 	default:
 		h, version, ok := s.route(path)
 		if !ok {
-			refuse(w, http.StatusNotFound, fmt.Errorf("no handler at %s: a path ends in /<group>/<version>/<hook>/<handler>", path))
+			e.send(invalid(http.StatusNotFound, fmt.Errorf("no handler at %s: a path ends in /<group>/<version>/<hook>/<handler>", path)))
 			return
 		}
-		s.serveHook(w, r, h, version)
+		s.serveHook(e, h, version)
 	}
 }
 
@@ -61,102 +78,62 @@ func (s *Server) route(path string) (*handler, runtimecatalog.Definition, bool) 
 	return h, definition, ok
 }
 
-func (s *Server) serveDiscovery(w http.ResponseWriter, r *http.Request) {
-	body, ok := s.read(w, r, protocol.MaxDiscoveryBytes)
-	if !ok {
-		return
-	}
+func (s *Server) serveDiscovery(e *exchange) {
+	e.hook = runtimecatalog.GroupVersionHook{Group: hooks.Group, Version: protocol.UpstreamVersion, Hook: protocol.DiscoveryHook}
+	e.timeout = callerTimeout(e.r, protocol.DefaultTimeout)
+	e.logger = e.logger.WithValues("hook", e.hook.Hook)
+
 	request := &hooks.DiscoveryRequest{}
-	if len(body) > 0 { // a bare POST with curl is a fair way to ask
-		if err := jsoncodec.Unmarshal(body, request, protocol.MaxRequestValues); err != nil {
-			refuse(w, http.StatusBadRequest, err)
-			return
+	release, ok := s.receive(e, request, protocol.MaxDiscoveryBytes, func(body []byte, err error) *reply {
+		// An empty body is accepted, so that a plain POST with curl works.
+		if err != nil && len(body) > 0 {
+			return invalid(http.StatusBadRequest, err)
 		}
+		return nil
+	})
+	if ok {
+		defer release()
+		e.send(e.encode(s.discover(request)))
 	}
-	answer(w, s.discover(request))
 }
 
-func (s *Server) serveHook(w http.ResponseWriter, r *http.Request, h *handler, version runtimecatalog.Definition) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			klog.FromContext(r.Context()).Error(fmt.Errorf("%v", cause), "A handler panicked", "handler", h.name, "stack", string(debug.Stack()))
-			refuse(w, http.StatusInternalServerError, fmt.Errorf("handler %s panicked: see the extension's log", h.name))
-		}
-	}()
-	body, ok := s.read(w, r, protocol.MaxBodyBytes)
-	if !ok {
-		return
-	}
+func (s *Server) serveHook(e *exchange, h *handler, version runtimecatalog.Definition) {
+	e.hook, e.handler = version.GroupVersionHook, h.name
+	e.timeout = callerTimeout(e.r, h.options.Timeout)
+	e.logger = e.logger.WithValues("hook", version.Hook, "handler", h.name)
 	if notice := version.DeprecationNotice(); notice != "" {
-		w.Header().Set("Warning", "299 - "+strconv.Quote(notice))
+		e.w.Header().Set("Warning", "299 - "+strconv.Quote(notice))
 	}
+	// The types of a hook can have decoders of their own, which can panic too.
+	defer e.recoverPanic(e.send)
+
 	request := version.NewRequest().(hooks.Request)
-	err := jsoncodec.Unmarshal(body, request, protocol.MaxRequestValues)
-	if tooOld := checkClusterVersion(version, request, body); tooOld != nil {
-		answer(w, fail(version.NewResponse(), tooOld))
-		return
+	release, ok := s.receive(e, request, protocol.MaxBodyBytes, func(body []byte, err error) *reply {
+		if converted, conversionErr := convertOldCluster(version, request, body); conversionErr != nil {
+			e.logError(conversionErr, "Failed to convert a request")
+			return e.encode(fail(version.NewResponse(), conversionErr))
+		} else if converted != nil {
+			request = version.NewRequest().(hooks.Request)
+			err = jsoncodec.Unmarshal(converted, request, protocol.MaxRequestValues)
+			if h.readsOldCluster {
+				e.oldBody = body
+			}
+		}
+		if err != nil {
+			return invalid(http.StatusBadRequest, err)
+		}
+		s.recorder.record(e.r.Context(), version.Hook, body)
+		return nil
+	})
+	if ok {
+		s.respond(e, h, version, request, release)
 	}
-	if err != nil {
-		refuse(w, http.StatusBadRequest, err)
-		return
-	}
-	s.recorder.record(r.Context(), version.Hook, body)
-
-	timeout := h.options.Timeout
-	if asked, err := time.ParseDuration(r.URL.Query().Get("timeout")); err == nil && asked > 0 {
-		timeout = min(asked, protocol.MaxTimeout)
-	}
-	ctx, cancel := context.WithTimeout(r.Context(), timeout)
-	defer cancel()
-	answer(w, h.call(ctx, s.options.Catalog, version, request))
 }
 
-// read returns the body, or refuses the request and returns false.
-func (s *Server) read(w http.ResponseWriter, r *http.Request, limit int) ([]byte, bool) {
-	// A writer that has no deadlines, as in tests, has no slow peer either.
-	connection := http.NewResponseController(w)
-	_ = connection.SetReadDeadline(time.Now().Add(s.options.ReadTimeout))
-	var body []byte
-	var err error = &protocol.TooLargeError{Limit: limit}
-	if r.ContentLength <= int64(limit) {
-		body, err = protocol.ReadBody(r.Body, r.ContentLength, r.Header.Get("Content-Encoding"), limit)
+// callerTimeout returns the timeout in the request's query, or fallback if it has none.
+func callerTimeout(r *http.Request, fallback time.Duration) time.Duration {
+	if timeout, err := time.ParseDuration(r.URL.Query().Get("timeout")); err == nil && timeout > 0 {
+		return min(timeout, protocol.MaxTimeout)
 	}
-	if err == nil {
-		_ = connection.SetReadDeadline(time.Time{})
-		return body, true
-	}
-	code := http.StatusBadRequest
-	if _, ok := errors.AsType[*protocol.TooLargeError](err); ok {
-		code = http.StatusRequestEntityTooLarge
-	} else if errors.Is(err, os.ErrDeadlineExceeded) {
-		code, err = http.StatusRequestTimeout, fmt.Errorf("the body did not arrive within %s", s.options.ReadTimeout)
-	}
-	w.Header().Set("Connection", "close")
-	refuse(w, code, err)
-	return nil, false
-}
-
-// answer turns a response that cannot be sent into a Failure, which no failure policy skips.
-func answer(w http.ResponseWriter, response hooks.Response) {
-	body, err := jsoncodec.Marshal(response)
-	if err == nil && len(body) > protocol.MaxBodyBytes {
-		err = &protocol.TooLargeError{Limit: protocol.MaxBodyBytes}
-	}
-	if err != nil {
-		refuse(w, http.StatusOK, fmt.Errorf("encoding the response: %w", err))
-		return
-	}
-	write(w, http.StatusOK, body)
-}
-
-func refuse(w http.ResponseWriter, code int, cause error) {
-	body, _ := jsoncodec.Marshal(hooks.CommonResponse{Status: hooks.StatusFailure, Message: safetext.Clean(cause.Error(), protocol.MaxMessageBytes)})
-	write(w, code, body)
-}
-
-func write(w http.ResponseWriter, code int, body []byte) {
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
-	w.WriteHeader(code)
-	_, _ = w.Write(body) // the caller is gone, and has nobody to tell
+	return fallback
 }

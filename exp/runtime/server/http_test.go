@@ -34,7 +34,7 @@ func TestRoutes(t *testing.T) {
 	r.Expect(r.get("/readyz")).To(HaveHTTPStatus(http.StatusOK))
 }
 
-func TestABadRequestIsRefusedAndTheServerLives(t *testing.T) {
+func TestABadRequestIsRefusedAndTheServerKeepsServing(t *testing.T) {
 	t.Parallel()
 	r := start(t, server.Options{}, passes)
 
@@ -48,7 +48,7 @@ func TestABadRequestIsRefusedAndTheServerLives(t *testing.T) {
 	} {
 		r.Expect(r.post(backupPath, body)).To(refusal(http.StatusBadRequest, want))
 	}
-	r.Expect(r.post(stockPath+"/discovery", `{"hooks":5}`)).To(refusal(http.StatusBadRequest, "/hooks"))
+	r.Expect(r.post(upstreamPath+"/discovery", `{"hooks":5}`)).To(refusal(http.StatusBadRequest, "/hooks"))
 
 	for name, test := range map[string]struct{ request, want string }{
 		"declared too large, before any of it is sent": {backupHead + "Content-Length: 314572800\r\n\r\n", "413.*larger than 20 MiB"},
@@ -65,11 +65,11 @@ func TestASlowCallerIsCutOff(t *testing.T) {
 	t.Parallel()
 	r := start(t, server.Options{ReadTimeout: 300 * time.Millisecond}, passes)
 	// On a busy machine the handshake alone may outlast the timeout.
-	sending := func(text string) AsyncAssertion { return r.Eventually(r.send, patience).WithArguments(text) }
+	sending := func(text string) AsyncAssertion { return r.Eventually(r.send, waitTimeout).WithArguments(text) }
 
 	sending(backupHead + "Content-Length: 100\r\n\r\n{").Should(MatchRegexp("(?s)^HTTP/1.1 408.*did not arrive within 300ms"))
 	sending(backupHead).Should(BeEmpty())
-	r.Eventually(r.post, patience).WithArguments(backupPath, `{}`).Should(answer(passBody))
+	r.Eventually(r.post, waitTimeout).WithArguments(backupPath, `{}`).Should(answer(passBody))
 }
 
 // FuzzServeHTTP checks that whatever arrives gets a well-formed answer, and that only valid JSON reaches a handler.
@@ -77,9 +77,9 @@ func FuzzServeHTTP(f *testing.F) {
 	srv, err := server.New(server.Options{Catalog: allHooks(f)})
 	NewWithT(f).Expect(err).NotTo(HaveOccurred())
 	NewWithT(f).Expect(server.Handle(srv, "h", v1alpha2.BeforeClusterCreate, passes, server.HandlerOptions{})).To(Succeed())
-	f.Add(stockPath+"/beforeclustercreate/h", `{"cluster":{"spec":{"topology":{"class":"c"}}}}`)
-	f.Add(stockPath+"/beforeclustercreate/h", `{"settings":{"a":"b"},"cluster":{"metadata":{"name":"c"}}}`)
-	f.Add(stockPath+"/discovery", `{"hooks":[{"apiVersion":"a/v1","hook":"B"}]}`)
+	f.Add(upstreamPath+"/beforeclustercreate/h", `{"cluster":{"spec":{"topology":{"class":"c"}}}}`)
+	f.Add(upstreamPath+"/beforeclustercreate/h", `{"settings":{"a":"b"},"cluster":{"metadata":{"name":"c"}}}`)
+	f.Add(upstreamPath+"/discovery", `{"hooks":[{"apiVersion":"a/v1","hook":"B"}]}`)
 	f.Add("//", "[")
 	f.Fuzz(func(t *testing.T, path, body string) {
 		g := NewWithT(t)

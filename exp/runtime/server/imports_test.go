@@ -16,10 +16,11 @@ func dependenciesOf(t *testing.T, packages ...string) []string {
 	return strings.Fields(string(listed))
 }
 
-func TestTheServerNeedsNoKubernetesClient(t *testing.T) {
+func TestTheServerNeedsNoKubernetesClientAndNoPrometheus(t *testing.T) {
 	t.Parallel()
 	NewWithT(t).Expect(dependenciesOf(t, ".")).NotTo(ContainElement(Or(
-		HavePrefix("sigs.k8s.io/controller-runtime"), HavePrefix("k8s.io/client-go"), HaveSuffix("runtime/client"), HaveSuffix("runtime/registry"))))
+		HavePrefix("sigs.k8s.io/controller-runtime"), HavePrefix("k8s.io/client-go"), HavePrefix("github.com/prometheus"),
+		HaveSuffix("runtime/client"), HaveSuffix("runtime/registry"))))
 }
 
 func TestTheCoreKnowsNoHookVersionAndNoClusterAPI(t *testing.T) {

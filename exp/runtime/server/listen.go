@@ -16,19 +16,19 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/klog/v2"
 
-	"github.com/capi-runtime/runtime-sdk/internal/certs"
-	"github.com/capi-runtime/runtime-sdk/internal/protocol"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/certs"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/protocol"
 )
 
 const (
-	// idleTimeout is longer than that of clients, so that they are the ones to close.
+	// idleTimeout is longer than that of clients, so that the client closes an idle connection first.
 	idleTimeout = 2 * time.Minute
 	// maxHeaderBytes leaves room for a bearer token and tracing.
 	maxHeaderBytes = 64 << 10
 )
 
 // Start serves HTTPS until ctx ends. It then drains: after Options.DrainDelay it stops listening,
-// and returns once the calls under way are answered, or after 30 s. A server starts only once.
+// and returns once the calls in progress are answered, or after 30 s. A server starts only once.
 func (s *Server) Start(ctx context.Context) error {
 	if s.started.Swap(true) {
 		return errors.New("the extension server was already started")
@@ -60,7 +60,7 @@ func (s *Server) Start(ctx context.Context) error {
 	case <-ctx.Done():
 	}
 
-	// Not http.Server.Shutdown: it drops a request on a connection that it had just accepted.
+	// http.Server.Shutdown is not used, because it drops a request on a connection that was just accepted.
 	s.draining.Store(true)
 	httpServer.SetKeepAlivesEnabled(false)
 	time.Sleep(s.options.DrainDelay)
@@ -74,7 +74,7 @@ func (s *Server) Start(ctx context.Context) error {
 	select {
 	case <-drained:
 	case <-time.After(protocol.MaxTimeout):
-		logger.Info("Giving up on calls that outlasted every caller's timeout")
+		logger.Info("Stopping with calls still in progress, because their callers have timed out")
 	}
 	return nil
 }
@@ -84,13 +84,13 @@ type credentialsKey struct{}
 func (s *Server) newHTTPServer(ctx context.Context, files tlsFiles, connections *sync.WaitGroup) *http.Server {
 	return &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			// A connection ends with the certificates that it was made under.
+			// Close a connection when the certificates have changed since its handshake.
 			if current, _ := files.current(); r.Context().Value(credentialsKey{}) != current {
 				w.Header().Set("Connection", "close")
 			}
 			s.ServeHTTP(w, r)
 		}),
-		// Handlers keep ctx's logger, and outlive its end to finish their calls.
+		// Handlers get the logger of ctx, but are not canceled with it, so that they can finish during shutdown.
 		BaseContext: func(net.Listener) context.Context { return context.WithoutCancel(ctx) },
 		ConnContext: func(ctx context.Context, _ net.Conn) context.Context {
 			current, _ := files.current()
@@ -137,7 +137,7 @@ func (s *Server) openTLSFiles() (tlsFiles, error) {
 	return files, err
 }
 
-// current can fail only until the files were first read.
+// current returns the last certificates that could be read. It fails only if they were never read.
 func (f tlsFiles) current() (c credentials, err error) {
 	if c.keyPair, err = f.keyPair.Get(); err == nil && f.clientCAs != nil {
 		c.clientCAs, err = f.clientCAs.Get()
@@ -154,9 +154,9 @@ func (f tlsFiles) config(minVersion uint16) *tls.Config {
 		config := &tls.Config{
 			MinVersion:   minVersion,
 			Certificates: []tls.Certificate{*current.keyPair},
-			// Without HTTP/2, even stock's calls spread over the replicas of a Service.
+			// HTTP/2 would send all calls over one connection, and so to one replica of a Service.
 			NextProtos: []string{"http/1.1"},
-			// A resumed session would outlive a rotation.
+			// A resumed session would skip verification against rotated certificates.
 			SessionTicketsDisabled: true,
 		}
 		if current.clientCAs != nil {

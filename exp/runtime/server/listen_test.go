@@ -13,11 +13,11 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/server"
-	v2 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v2"
-	"github.com/capi-runtime/runtime-sdk/internal/testpki"
+	v2 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v2"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testpki"
 )
 
-func TestStartDrainsCallsUnderWay(t *testing.T) {
+func TestStartDrainsCallsInProgress(t *testing.T) {
 	t.Parallel()
 	entered, release := make(chan struct{}), make(chan struct{})
 	r := start(t, server.Options{DrainDelay: 3 * time.Second}, func(ctx context.Context, _ *v2.BeforeBackupRequest, _ *v2.BeforeBackupResponse) error {
@@ -31,15 +31,15 @@ func TestStartDrainsCallsUnderWay(t *testing.T) {
 		answered <- answer
 	}()
 	go func() { stopped <- r.wait() }()
-	r.Eventually(entered, patience).Should(BeClosed())
+	r.Eventually(entered, waitTimeout).Should(BeClosed())
 
 	r.cancel()
 
-	r.Eventually(r.get, patience).WithArguments("/readyz").Should(HaveHTTPStatus(http.StatusServiceUnavailable))
+	r.Eventually(r.get, waitTimeout).WithArguments("/readyz").Should(HaveHTTPStatus(http.StatusServiceUnavailable))
 	r.Eventually(func() error {
 		_, err := r.send("\x00\r\n\r\n")
 		return err
-	}, patience, 100*time.Millisecond).Should(MatchError(syscall.ECONNREFUSED))
+	}, waitTimeout, 100*time.Millisecond).Should(MatchError(syscall.ECONNREFUSED))
 	r.Expect(stopped).NotTo(Receive())
 	close(release)
 	r.Expect(<-answered).To(And(ContainSubstring("Connection: close"), HaveSuffix(passBody)))
@@ -67,6 +67,7 @@ func TestWrongOptionsAreNamed(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(server.New(server.Options{})).Error().To(MatchError(ContainSubstring("no Options.Catalog")))
 	g.Expect(server.New(server.Options{Catalog: allHooks(t), DrainDelay: -1})).Error().To(MatchError(ContainSubstring("must not be negative")))
+	g.Expect(server.New(server.Options{Catalog: allHooks(t), MaxRequestMemory: 96})).Error().To(MatchError(ContainSubstring("is 96 bytes, and must be at least 1 MiB")))
 
 	dir, notPEM := testpki.Dir(t, testpki.Leaf(t)), filepath.Join(t.TempDir(), "ca.crt")
 	g.Expect(os.WriteFile(notPEM, []byte("text"), 0o600)).To(Succeed())

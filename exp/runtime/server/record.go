@@ -15,13 +15,13 @@ import (
 )
 
 const (
-	// maxRecordingsPerHook keeps a hook that is polled from crowding out the others.
+	// maxRecordingsPerHook stops a hook that is called often from using all of the space.
 	maxRecordingsPerHook = 1000
 	// maxRecordedBytes fits in a small emptyDir.
 	maxRecordedBytes = 256 << 20
 )
 
-// volatileFields differ between requests that mean the same: stock draws new item UIDs for every call.
+// volatileFields differ between requests that mean the same: upstream Cluster API generates new item UIDs for every call.
 var volatileFields = regexp.MustCompile(`"(?:uid|resourceVersion)"\s*:\s*"[^"]*"`)
 
 // recorder stores each distinct request body, as it arrived, in <Hook>-<16 hex digits>.json. It never deletes one.
@@ -29,28 +29,37 @@ type recorder struct {
 	dir string
 
 	mu sync.Mutex
-	// lastProblem keeps a full disk from filling the log too.
+	// lastProblem is the last error that was logged. A repeated error is logged only once.
 	lastProblem string
 }
 
-// record only logs a problem: a recording is not worth failing a call for.
+// record stores a request. If that fails, it logs the error and the call goes on.
 func (r *recorder) record(ctx context.Context, hook string, body []byte) {
 	if r.dir == "" {
 		return
 	}
-	sum := sha256.Sum256(volatileFields.ReplaceAll(body, nil))
-	name := fmt.Sprintf("%s-%x.json", hook, sum[:8])
+	name := fmt.Sprintf("%s-%x.json", hook, hashWithoutVolatileFields(body)[:8])
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	err := r.store(hook, name, body)
 	if path, ok := errors.AsType[*os.PathError](err); ok {
-		err = path.Err // without the temporary name, which is new each time
+		err = path.Err // Drop the temporary file's name, which differs each time.
 	}
 	if err != nil && err.Error() != r.lastProblem {
 		r.lastProblem = err.Error()
 		klog.FromContext(ctx).Error(err, "Not recording a request", "dir", r.dir)
 	}
+}
+
+func hashWithoutVolatileFields(body []byte) []byte {
+	hash := sha256.New()
+	for match := volatileFields.FindIndex(body); match != nil; match = volatileFields.FindIndex(body) {
+		hash.Write(body[:match[0]])
+		body = body[match[1]:]
+	}
+	hash.Write(body)
+	return hash.Sum(nil)
 }
 
 func (r *recorder) store(hook, name string, body []byte) error {
@@ -64,7 +73,7 @@ func (r *recorder) store(hook, name string, body []byte) error {
 	if err := r.checkRoom(hook, len(body)); err != nil {
 		return err
 	}
-	// Renamed into place, so that a reader never sees half a request. Its mode is 0600.
+	// The file is renamed into place, so that a reader never sees half a request. Its mode is 0600.
 	partial, err := os.CreateTemp(r.dir, ".partial-")
 	if err != nil {
 		return err
@@ -77,7 +86,7 @@ func (r *recorder) store(hook, name string, body []byte) error {
 	return os.Rename(partial.Name(), path)
 }
 
-// checkRoom looks at the folder itself, so that the bounds hold across restarts and deleting files makes room.
+// checkRoom reads the directory each time, so that the limits apply across restarts and deleting files makes room.
 func (r *recorder) checkRoom(hook string, size int) error {
 	entries, err := os.ReadDir(r.dir)
 	if err != nil {
@@ -90,7 +99,7 @@ func (r *recorder) checkRoom(hook string, size int) error {
 		}
 	}
 	if ofHook >= maxRecordingsPerHook {
-		return fmt.Errorf("the folder holds %d requests of %s: delete some to record more", maxRecordingsPerHook, hook)
+		return fmt.Errorf("the directory holds %d requests of %s: delete some to record more", maxRecordingsPerHook, hook)
 	}
 	total := int64(size)
 	for _, entry := range entries {
@@ -99,7 +108,7 @@ func (r *recorder) checkRoom(hook string, size int) error {
 		}
 	}
 	if total > maxRecordedBytes {
-		return fmt.Errorf("the folder would exceed %d MiB: delete some requests to record more", maxRecordedBytes>>20)
+		return fmt.Errorf("the directory would exceed %d MiB: delete some requests to record more", maxRecordedBytes>>20)
 	}
 	return nil
 }

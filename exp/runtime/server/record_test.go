@@ -14,7 +14,7 @@ import (
 
 	hooksv1 "github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha1"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/server"
-	"github.com/capi-runtime/runtime-sdk/internal/hookcatalog"
+	"github.com/capi-runtime/runtime-sdk/internal/hooks/hookcatalog"
 )
 
 func TestRecording(t *testing.T) {
@@ -55,7 +55,7 @@ func TestRecording(t *testing.T) {
 		g.Expect(os.Truncate(big, 256<<20)).To(Succeed())
 		g.Expect(recordInto(g, dir, request)).To(ConsistOf(big))
 	})
-	t.Run("answers even if the folder cannot be written", func(t *testing.T) {
+	t.Run("answers even if the directory cannot be written", func(t *testing.T) {
 		g := NewWithT(t)
 		g.Expect(recordInto(g, filepath.Join(os.DevNull, "dir"), request)).To(BeEmpty())
 	})

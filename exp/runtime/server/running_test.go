@@ -19,20 +19,21 @@ import (
 
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/server"
-	"github.com/capi-runtime/runtime-sdk/internal/certs"
-	"github.com/capi-runtime/runtime-sdk/internal/hookcatalog"
-	v1 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v1"
-	v2 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v2"
-	"github.com/capi-runtime/runtime-sdk/internal/testpki"
+	"github.com/capi-runtime/runtime-sdk/internal/hooks/hookcatalog"
+	v1 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v1"
+	v2 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v2"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testpki"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/certs"
 )
 
 const (
-	// patience is spent only by a test that fails.
-	patience = time.Minute
+	// waitTimeout is reached only by a test that fails.
+	waitTimeout = time.Minute
+	maxTimeout  = 30 * time.Second
 
-	backupPath = "/test.example.com/v2/beforebackup/h"
-	stockPath  = "/hooks.runtime.cluster.x-k8s.io/v1alpha1"
-	passBody   = `{"status":"Success","retryAfterSeconds":0}`
+	backupPath   = "/test.example.com/v2/beforebackup/h"
+	upstreamPath = "/hooks.runtime.cluster.x-k8s.io/v1alpha1"
+	passBody     = `{"status":"Success","retryAfterSeconds":0}`
 )
 
 type backupHandler = func(context.Context, *v2.BeforeBackupRequest, *v2.BeforeBackupResponse) error
@@ -51,10 +52,11 @@ type running struct {
 	*WithT
 	*server.Server
 	address string
+	ca      []byte
 	tls     *tls.Config
 	client  *http.Client
 	cancel  context.CancelFunc
-	// wait returns what Start did.
+	// wait returns the result of Start.
 	wait func() error
 }
 
@@ -67,7 +69,7 @@ func start(t *testing.T, options server.Options, handle backupHandler) *running 
 	g.Expect(err).NotTo(HaveOccurred())
 	options.Catalog, options.Listener, options.CertDir = allHooks(t), listener, testpki.Dir(t, leaf)
 	if options.ReadTimeout == 0 {
-		options.ReadTimeout = patience
+		options.ReadTimeout = waitTimeout
 	}
 	srv, err := server.New(options)
 	g.Expect(err).NotTo(HaveOccurred())
@@ -81,10 +83,10 @@ func start(t *testing.T, options server.Options, handle backupHandler) *running 
 	stopped := make(chan error, 1)
 	go func() { stopped <- srv.Start(ctx) }()
 	r := &running{
-		WithT: g, Server: srv, address: listener.Addr().String(), tls: &tls.Config{RootCAs: roots},
+		WithT: g, Server: srv, address: listener.Addr().String(), ca: leaf.CA, tls: &tls.Config{RootCAs: roots},
 		cancel: cancel, wait: sync.OnceValue(func() error { return <-stopped }),
 	}
-	r.client = &http.Client{Transport: &http.Transport{TLSClientConfig: r.tls.Clone(), DisableKeepAlives: true}, Timeout: patience}
+	r.client = &http.Client{Transport: &http.Transport{TLSClientConfig: r.tls.Clone(), DisableKeepAlives: true}, Timeout: waitTimeout}
 	t.Cleanup(func() {
 		cancel()
 		g.Expect(r.wait()).To(Succeed())
@@ -123,7 +125,7 @@ func (r *running) send(text string) (string, error) {
 		return "", err
 	}
 	defer connection.Close()
-	_ = connection.SetDeadline(time.Now().Add(patience))
+	_ = connection.SetDeadline(time.Now().Add(waitTimeout))
 	go func() { _, _ = io.WriteString(connection, text) }()
 	answer, err := io.ReadAll(connection)
 	return string(answer), err

@@ -1,16 +1,16 @@
-// Command localcert writes a certificate for loopback into a folder, unless that has one.
+// Command localcert writes a certificate for loopback into a directory, unless the directory already has one.
 package main
 
 import (
 	"fmt"
 	"os"
 
-	"github.com/capi-runtime/runtime-sdk/internal/certs"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/certs"
 )
 
 func main() {
 	if len(os.Args) != 2 {
-		fmt.Fprintln(os.Stderr, "Usage: localcert FOLDER")
+		fmt.Fprintln(os.Stderr, "Usage: localcert DIRECTORY")
 		os.Exit(2)
 	}
 	if err := certs.SelfSign(os.Args[1]); err != nil {

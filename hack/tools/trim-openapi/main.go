@@ -1,4 +1,4 @@
-// Command trim-openapi rewrites a file of openapi-gen so that it holds no prose from other modules.
+// Command trim-openapi rewrites a file of openapi-gen so that it contains no descriptions from other modules.
 //
 // With -imported it also keeps only the foreign types that our own refer to, directly or not.
 package main

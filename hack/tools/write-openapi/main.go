@@ -10,7 +10,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/capi-runtime/runtime-sdk/internal/hookcatalog"
+	"github.com/capi-runtime/runtime-sdk/internal/hooks/hookcatalog"
 )
 
 func main() {

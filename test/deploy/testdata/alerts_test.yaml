@@ -72,5 +72,33 @@ tests:
     alertname: ClusterBlockedByHook
     exp_alerts:
     - exp_labels: {severity: warning, hook: BeforeClusterDelete}
-      exp_annotations: {summary: BeforeClusterDelete has held a Cluster for over an hour. Its condition LifecycleHooksPassed says why.}
+      exp_annotations: {summary: BeforeClusterDelete has held a Cluster or a Machine for over an hour. Its condition LifecycleHooksPassed says why.}
   - {eval_time: 73m, alertname: ClusterBlockedByHook}
+
+- name: a blocked drain fires after 15 minutes, and a blocked creation does not
+  interval: 1m
+  input_series:
+  - {series: 'capi_runtime_sdk_longest_block_seconds{hook="BeforeMachineDrain"}', values: 0+60x20}
+  - {series: 'capi_runtime_sdk_longest_block_seconds{hook="BeforeMachineCreate"}', values: 0+60x20}
+  alert_rule_test:
+  - {eval_time: 14m, alertname: MachineDeletionBlockedByHook}
+  - eval_time: 17m
+    alertname: MachineDeletionBlockedByHook
+    exp_alerts:
+    - exp_labels: {severity: warning, hook: BeforeMachineDrain}
+      exp_annotations:
+        summary: BeforeMachineDrain has held a Machine for over 15 minutes, which delays repairs and rollouts. The Machine's condition LifecycleHooksPassed says why.
+
+- name: a blocked repair fires after a minute
+  interval: 1m
+  input_series:
+  - {series: capi_runtime_sdk_repair_blocked_clusters, values: 0 0 1 1 1 0}
+  alert_rule_test:
+  - {eval_time: 2m, alertname: ClusterRepairBlockedByHook}
+  - eval_time: 4m
+    alertname: ClusterRepairBlockedByHook
+    exp_alerts:
+    - exp_labels: {severity: critical}
+      exp_annotations:
+        summary: "A hook holds an upgrade, and the hold prevents the repair of a Machine. The Cluster's condition LifecycleHooksPassed has the reason RepairBlocked, and says how to end the hold."
+  - {eval_time: 5m, alertname: ClusterRepairBlockedByHook}

@@ -18,10 +18,10 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	stockhooks "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
-	stockv1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
-	stockclient "sigs.k8s.io/cluster-api/exp/runtime/client"
-	"sigs.k8s.io/cluster-api/runtime-sdk-peer/stock"
+	upstreamhooks "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
+	upstreamv1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
+	upstreamclient "sigs.k8s.io/cluster-api/exp/runtime/client"
+	"sigs.k8s.io/cluster-api/runtime-sdk-peer/upstream"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -33,7 +33,7 @@ import (
 	"github.com/capi-runtime/runtime-sdk/test/peer/kit"
 )
 
-var ratiosFile = flag.String("ratios", "", "the file to write stock's cost divided by ours to, as JSON")
+var ratiosFile = flag.String("ratios", "", "the file to write upstream's cost divided by ours to, as JSON")
 
 func BenchmarkCalls(b *testing.B) {
 	if caFile := os.Getenv(serveVariable); caFile != "" {
@@ -51,7 +51,7 @@ func BenchmarkCalls(b *testing.B) {
 	r.add("fanout_latency", 2.5, fanout)
 	r.add("fanout_cpu", 3, fanout)
 	r.add("fanout_5ms_latency", 8, measure(b, "fanout_5ms", s.lifecycle("slow", 10)))
-	r.add("patches_cpu", 2, measure(b, "patches", s.patches(s.stock, s.stock)))
+	r.add("patches_cpu", 3, measure(b, "patches", s.patches(s.upstream, s.upstream)))
 	r.add("patches_latency", 2.5, measure(b, "pairs", s.patches(s.ours, s.bare)))
 	r.add("lookup_selectors", 50, measure(b, "lookup", s.lookup()))
 
@@ -87,17 +87,17 @@ func handler(name, hook string) runtimeregistry.Handler {
 	return runtimeregistry.Handler{Name: name, Hook: runtimecatalog.GroupVersionHook{Group: hooks.Group, Version: "v1alpha1", Hook: hook}}
 }
 
-// clients registers the same extensions with both. Stock's client always calls stock's server.
-func (s *stage) clients(ourURL string, count int, selector func(i int) *metav1.LabelSelector, handlers ...runtimeregistry.Handler) (stockclient.Client, *runtimeclient.Client) {
+// clients registers the same extensions with both. Upstream's client always calls upstream's server.
+func (s *stage) clients(ourURL string, count int, selector func(i int) *metav1.LabelSelector, handlers ...runtimeregistry.Handler) (upstreamclient.Client, *runtimeclient.Client) {
 	g := NewWithT(s)
-	theirs, ours := stock.NewClient(s, s.namespaces), kit.NewClient(s, s.namespaces)
+	theirs, ours := upstream.NewClient(s, s.namespaces), kit.NewClient(s, s.namespaces)
 	for i := range count {
-		config := stock.Config("ext"+strconv.Itoa(i), s.stock, s.ca)
+		config := upstream.Config("ext"+strconv.Itoa(i), s.upstream, s.ca)
 		config.Spec.NamespaceSelector = selector(i)
 		for _, h := range handlers {
-			config.Status.Handlers = append(config.Status.Handlers, stockv1.ExtensionHandler{
-				Name: h.Name + "." + config.Name, TimeoutSeconds: 10, FailurePolicy: stockv1.FailurePolicyFail,
-				RequestHook: stockv1.GroupVersionHook{APIVersion: h.Hook.GroupVersion().String(), Hook: h.Hook.Hook},
+			config.Status.Handlers = append(config.Status.Handlers, upstreamv1.ExtensionHandler{
+				Name: h.Name + "." + config.Name, TimeoutSeconds: 10, FailurePolicy: upstreamv1.FailurePolicyFail,
+				RequestHook: upstreamv1.GroupVersionHook{APIVersion: h.Hook.GroupVersion().String(), Hook: h.Hook.Hook},
 			})
 		}
 		g.Expect(theirs.Register(config)).To(Succeed())
@@ -143,30 +143,30 @@ func (s *stage) post(url string, h runtimeregistry.Handler, body []byte, count i
 
 func (s *stage) lifecycle(name string, extensions int) contenders {
 	h, cluster := handler(name, "BeforeClusterCreate"), newCluster()
-	theirs, ours := s.clients(s.stock, extensions, everyNamespace, h)
+	theirs, ours := s.clients(s.upstream, extensions, everyNamespace, h)
 	g := NewWithT(s)
-	g.Expect(theirs.GetAllExtensions(s.Context(), stockhooks.BeforeClusterCreate, cluster)).To(HaveLen(extensions))
+	g.Expect(theirs.GetAllExtensions(s.Context(), upstreamhooks.BeforeClusterCreate, cluster)).To(HaveLen(extensions))
 	g.Expect(ours.GetAllExtensions(s.Context(), v1alpha1.BeforeClusterCreate, cluster)).To(HaveLen(extensions))
-	request, stockRequest := &v1alpha1.BeforeClusterCreateRequest{Cluster: *cluster}, &stockhooks.BeforeClusterCreateRequest{Cluster: *cluster}
+	request, upstreamRequest := &v1alpha1.BeforeClusterCreateRequest{Cluster: *cluster}, &upstreamhooks.BeforeClusterCreateRequest{Cluster: *cluster}
 	return contenders{
-		stock: func() error {
-			return theirs.CallAllExtensions(s.Context(), stockhooks.BeforeClusterCreate, cluster, stockRequest, &stockhooks.BeforeClusterCreateResponse{})
+		upstream: func() error {
+			return theirs.CallAllExtensions(s.Context(), upstreamhooks.BeforeClusterCreate, cluster, upstreamRequest, &upstreamhooks.BeforeClusterCreateResponse{})
 		},
 		ours: func() error {
 			return ours.CallAllExtensions(s.Context(), v1alpha1.BeforeClusterCreate, cluster, request, &v1alpha1.BeforeClusterCreateResponse{})
 		},
-		floor: s.post(s.stock, h, encode(request), extensions),
+		floor: s.post(s.upstream, h, encode(request), extensions),
 	}
 }
 
 func (s *stage) patches(ourURL, floorURL string) contenders {
 	h, cluster, request := handler("patches", "GeneratePatches"), newCluster(), newPatchesRequest()
-	stockRequest := recast[stockhooks.GeneratePatchesRequest](request)
+	upstreamRequest := recast[upstreamhooks.GeneratePatchesRequest](request)
 	theirs, ours := s.clients(ourURL, 1, everyNamespace, h)
 	return contenders{
-		stock: func() error {
-			response := &stockhooks.GeneratePatchesResponse{}
-			err := theirs.CallExtension(s.Context(), stockhooks.GeneratePatches, cluster, "patches.ext0", stockRequest, response)
+		upstream: func() error {
+			response := &upstreamhooks.GeneratePatchesResponse{}
+			err := theirs.CallExtension(s.Context(), upstreamhooks.GeneratePatches, cluster, "patches.ext0", upstreamRequest, response)
 			return counted(response.Items, templates, err)
 		},
 		ours: func() error {
@@ -188,7 +188,7 @@ func (s *stage) lookup() contenders {
 		handlers = append(handlers, handler(strings.ToLower(hook), hook))
 	}
 	cluster := newCluster()
-	theirs, ours := s.clients(s.stock, 1000, func(i int) *metav1.LabelSelector {
+	theirs, ours := s.clients(s.upstream, 1000, func(i int) *metav1.LabelSelector {
 		namespace := "tenant-" + strconv.Itoa(i)
 		if i == 500 {
 			namespace = cluster.Namespace
@@ -196,8 +196,8 @@ func (s *stage) lookup() contenders {
 		return &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: namespace}}
 	}, handlers...)
 	return contenders{
-		stock: func() error {
-			names, err := theirs.GetAllExtensions(s.Context(), stockhooks.BeforeClusterCreate, cluster)
+		upstream: func() error {
+			names, err := theirs.GetAllExtensions(s.Context(), upstreamhooks.BeforeClusterCreate, cluster)
 			return counted(names, 1, err)
 		},
 		ours: func() error {

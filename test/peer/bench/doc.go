@@ -1,2 +1,2 @@
-// Package bench times calls through stock's client, through ours, and as a bare POST. Run it with make bench.
+// Package bench times calls through upstream's client, through ours, and as a bare POST. Run it with make bench.
 package bench

@@ -24,17 +24,17 @@ const (
 type contender func() error
 
 // contenders do the same job. floor may be nil.
-type contenders struct{ stock, ours, floor contender }
+type contenders struct{ upstream, ours, floor contender }
 
 // cost is that of one call: microseconds of latency and of this process's CPU time, and allocations.
 type cost struct{ latency, cpu, allocs float64 }
 
-type costs struct{ stock, ours, floor cost }
+type costs struct{ upstream, ours, floor cost }
 
 // measure lets the contenders take turns, so that a change in the machine's load hits all alike.
 func measure(b *testing.B, name string, all contenders) costs {
 	b.Helper()
-	calls := map[string]contender{"stock": all.stock, "ours": all.ours, "floor": all.floor}
+	calls := map[string]contender{"upstream": all.upstream, "ours": all.ours, "floor": all.floor}
 	samples := map[string][]cost{}
 	for round := range 1 + rounds {
 		for _, who := range slices.Sorted(maps.Keys(calls)) {
@@ -49,7 +49,7 @@ func measure(b *testing.B, name string, all contenders) costs {
 			})
 		}
 	}
-	return costs{medians(samples["stock"]), medians(samples["ours"]), medians(samples["floor"])}
+	return costs{medians(samples["upstream"]), medians(samples["ours"]), medians(samples["floor"])}
 }
 
 func takeTurn(b *testing.B, call contender) cost {
@@ -110,18 +110,18 @@ func (r *report) add(key string, target float64, measured costs) {
 	} else if strings.HasSuffix(key, "_allocs") {
 		figure, unit = func(c cost) float64 { return c.allocs }, ""
 	}
-	stock, ours, floor := figure(measured.stock), figure(measured.ours), figure(measured.floor)
-	r.ratios[key] = math.Round(100*stock/ours) / 100
+	upstream, ours, floor := figure(measured.upstream), figure(measured.ours), figure(measured.floor)
+	r.ratios[key] = math.Round(100*upstream/ours) / 100
 	floorCell, bestCell, verdict := "", "", ""
 	if floor > 0 {
-		floorCell, bestCell = fmt.Sprintf("%.0f%s", floor, unit), fmt.Sprintf("%.1f", stock/floor)
+		floorCell, bestCell = fmt.Sprintf("%.0f%s", floor, unit), fmt.Sprintf("%.1f", upstream/floor)
 	}
 	if r.ratios[key] < target {
 		verdict = " (missed)"
 	}
-	fmt.Fprintf(&r.rows, "| `%s` | %.0f%s | %.0f%s | %s | **%.2f** | %g%s | %s |\n", key, stock, unit, ours, unit, floorCell, r.ratios[key], target, verdict, bestCell)
+	fmt.Fprintf(&r.rows, "| `%s` | %.0f%s | %.0f%s | %s | **%.2f** | %g%s | %s |\n", key, upstream, unit, ours, unit, floorCell, r.ratios[key], target, verdict, bestCell)
 }
 
 func (r *report) String() string {
-	return "| Key | Stock | Ours | Floor | Stock / ours | Target | Stock / floor |\n|---|--:|--:|--:|--:|--:|--:|\n" + r.rows.String()
+	return "| Key | Upstream | Ours | Floor | Upstream / ours | Target | Upstream / floor |\n|---|--:|--:|--:|--:|--:|--:|\n" + r.rows.String()
 }

@@ -25,7 +25,7 @@ func encode[T any](value T) []byte {
 	return encoded
 }
 
-// recast gives stock's types the content of ours.
+// recast gives upstream's types the content of ours.
 func recast[To, From any](from From) *To {
 	to := new(To)
 	utilruntime.Must(json.Unmarshal(encode(from), to))

@@ -16,9 +16,9 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
-	stockhooks "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
-	stockserver "sigs.k8s.io/cluster-api/exp/runtime/server"
-	"sigs.k8s.io/cluster-api/runtime-sdk-peer/stock"
+	upstreamhooks "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
+	upstreamserver "sigs.k8s.io/cluster-api/exp/runtime/server"
+	"sigs.k8s.io/cluster-api/runtime-sdk-peer/upstream"
 
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha1"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/server"
@@ -28,10 +28,10 @@ import (
 // serveVariable makes this binary the process that serves. Its value is the file to write the CA to.
 const serveVariable = "BENCH_SERVE"
 
-// servers are stock's, ours, and one that only drains the request and sends ready bytes.
+// servers are upstream's, ours, and one that only drains the request and sends ready bytes.
 type servers struct {
-	stock, ours, bare string
-	ca                []byte
+	upstream, ours, bare string
+	ca                   []byte
 }
 
 // startServers runs them in another process, so that this one's CPU time is the client's.
@@ -47,7 +47,7 @@ func startServers(b *testing.B) servers {
 	urls := announcement.FindStringSubmatch(child.Output())
 	ca, err := os.ReadFile(caFile)
 	g.Expect(err).NotTo(HaveOccurred())
-	return servers{stock: urls[1], ours: urls[2], bare: urls[3], ca: ca}
+	return servers{upstream: urls[1], ours: urls[2], bare: urls[3], ca: ca}
 }
 
 func serve(b *testing.B, caFile string) {
@@ -58,19 +58,19 @@ func serve(b *testing.B, caFile string) {
 	leaf := kit.NewLeaf(b)
 	g.Expect(os.WriteFile(caFile, leaf.CA, 0o600)).To(Succeed())
 	patches := newPatchesResponse()
-	stockPatches, readyPatches := recast[stockhooks.GeneratePatchesResponse](patches), encode(patches)
+	upstreamPatches, readyPatches := recast[upstreamhooks.GeneratePatchesResponse](patches), encode(patches)
 
-	passAfter := func(name string, work time.Duration) stockserver.ExtensionHandler {
-		return stockserver.ExtensionHandler{Name: name, Hook: stockhooks.BeforeClusterCreate,
-			HandlerFunc: func(_ context.Context, _ *stockhooks.BeforeClusterCreateRequest, resp *stockhooks.BeforeClusterCreateResponse) {
+	passAfter := func(name string, work time.Duration) upstreamserver.ExtensionHandler {
+		return upstreamserver.ExtensionHandler{Name: name, Hook: upstreamhooks.BeforeClusterCreate,
+			HandlerFunc: func(_ context.Context, _ *upstreamhooks.BeforeClusterCreateRequest, resp *upstreamhooks.BeforeClusterCreateResponse) {
 				time.Sleep(work)
-				resp.Status = stockhooks.ResponseStatusSuccess
+				resp.Status = upstreamhooks.ResponseStatusSuccess
 			}}
 	}
-	stockURL := stock.Serve(b, leaf, passAfter("fast", 0), passAfter("slow", 5*time.Millisecond), stockserver.ExtensionHandler{
-		Name: "patches", Hook: stockhooks.GeneratePatches,
-		HandlerFunc: func(_ context.Context, _ *stockhooks.GeneratePatchesRequest, resp *stockhooks.GeneratePatchesResponse) {
-			*resp = *stockPatches
+	upstreamURL := upstream.Serve(b, leaf, passAfter("fast", 0), passAfter("slow", 5*time.Millisecond), upstreamserver.ExtensionHandler{
+		Name: "patches", Hook: upstreamhooks.GeneratePatches,
+		HandlerFunc: func(_ context.Context, _ *upstreamhooks.GeneratePatchesRequest, resp *upstreamhooks.GeneratePatchesResponse) {
+			*resp = *upstreamPatches
 		},
 	})
 	bare := kit.ServeHTTPS(b, leaf, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -87,6 +87,6 @@ func serve(b *testing.B, caFile string) {
 		return nil
 	}, server.HandlerOptions{})).To(Succeed())
 
-	fmt.Printf("serving %s https://%s %s\n", stockURL, listener.Addr(), bare.URL)
+	fmt.Printf("serving %s https://%s %s\n", upstreamURL, listener.Addr(), bare.URL)
 	g.Expect(ours.Start(ctx)).To(Succeed())
 }

@@ -1,2 +1,2 @@
-// Package interop tests our client against stock's server, and stock's client against our server.
+// Package interop tests our client against upstream's server, and upstream's client against our server.
 package interop

@@ -10,10 +10,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	stockhooks "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
-	stockv1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
-	stockserver "sigs.k8s.io/cluster-api/exp/runtime/server"
-	"sigs.k8s.io/cluster-api/runtime-sdk-peer/stock"
+	upstreamhooks "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
+	upstreamv1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
+	upstreamserver "sigs.k8s.io/cluster-api/exp/runtime/server"
+	"sigs.k8s.io/cluster-api/runtime-sdk-peer/upstream"
 
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	runtimeclient "github.com/capi-runtime/runtime-sdk/exp/runtime/client"
@@ -30,24 +30,24 @@ var cluster = &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: metav1
 
 func TestEveryHookArrivesEqual(t *testing.T) {
 	tests := map[string]func(*testing.T){
-		"BeforeClusterCreate":          bothWays(v1alpha1.BeforeClusterCreate, stockhooks.BeforeClusterCreate),
-		"AfterControlPlaneInitialized": bothWays(v1alpha1.AfterControlPlaneInitialized, stockhooks.AfterControlPlaneInitialized),
-		"BeforeClusterDelete":          bothWays(v1alpha1.BeforeClusterDelete, stockhooks.BeforeClusterDelete),
-		"BeforeClusterUpgrade":         bothWays(v1alpha1.BeforeClusterUpgrade, stockhooks.BeforeClusterUpgrade),
-		"BeforeControlPlaneUpgrade":    bothWays(v1alpha1.BeforeControlPlaneUpgrade, stockhooks.BeforeControlPlaneUpgrade),
-		"AfterControlPlaneUpgrade":     bothWays(v1alpha1.AfterControlPlaneUpgrade, stockhooks.AfterControlPlaneUpgrade),
-		"BeforeWorkersUpgrade":         bothWays(v1alpha1.BeforeWorkersUpgrade, stockhooks.BeforeWorkersUpgrade),
-		"AfterWorkersUpgrade":          bothWays(v1alpha1.AfterWorkersUpgrade, stockhooks.AfterWorkersUpgrade),
-		"AfterClusterUpgrade":          bothWays(v1alpha1.AfterClusterUpgrade, stockhooks.AfterClusterUpgrade),
-		"GenerateUpgradePlan":          bothWays(v1alpha1.GenerateUpgradePlan, stockhooks.GenerateUpgradePlan),
-		"GeneratePatches":              bothWays(v1alpha1.GeneratePatches, stockhooks.GeneratePatches),
-		"ValidateTopology":             bothWays(v1alpha1.ValidateTopology, stockhooks.ValidateTopology),
-		"DiscoverVariables":            bothWays(v1alpha1.DiscoverVariables, stockhooks.DiscoverVariables),
-		"CanUpdateMachine":             bothWays(v1alpha1.CanUpdateMachine, stockhooks.CanUpdateMachine),
-		"CanUpdateMachineSet":          bothWays(v1alpha1.CanUpdateMachineSet, stockhooks.CanUpdateMachineSet),
-		"UpdateMachine":                bothWays(v1alpha1.UpdateMachine, stockhooks.UpdateMachine),
+		"BeforeClusterCreate":          bothWays(v1alpha1.BeforeClusterCreate, upstreamhooks.BeforeClusterCreate),
+		"AfterControlPlaneInitialized": bothWays(v1alpha1.AfterControlPlaneInitialized, upstreamhooks.AfterControlPlaneInitialized),
+		"BeforeClusterDelete":          bothWays(v1alpha1.BeforeClusterDelete, upstreamhooks.BeforeClusterDelete),
+		"BeforeClusterUpgrade":         bothWays(v1alpha1.BeforeClusterUpgrade, upstreamhooks.BeforeClusterUpgrade),
+		"BeforeControlPlaneUpgrade":    bothWays(v1alpha1.BeforeControlPlaneUpgrade, upstreamhooks.BeforeControlPlaneUpgrade),
+		"AfterControlPlaneUpgrade":     bothWays(v1alpha1.AfterControlPlaneUpgrade, upstreamhooks.AfterControlPlaneUpgrade),
+		"BeforeWorkersUpgrade":         bothWays(v1alpha1.BeforeWorkersUpgrade, upstreamhooks.BeforeWorkersUpgrade),
+		"AfterWorkersUpgrade":          bothWays(v1alpha1.AfterWorkersUpgrade, upstreamhooks.AfterWorkersUpgrade),
+		"AfterClusterUpgrade":          bothWays(v1alpha1.AfterClusterUpgrade, upstreamhooks.AfterClusterUpgrade),
+		"GenerateUpgradePlan":          bothWays(v1alpha1.GenerateUpgradePlan, upstreamhooks.GenerateUpgradePlan),
+		"GeneratePatches":              bothWays(v1alpha1.GeneratePatches, upstreamhooks.GeneratePatches),
+		"ValidateTopology":             bothWays(v1alpha1.ValidateTopology, upstreamhooks.ValidateTopology),
+		"DiscoverVariables":            bothWays(v1alpha1.DiscoverVariables, upstreamhooks.DiscoverVariables),
+		"CanUpdateMachine":             bothWays(v1alpha1.CanUpdateMachine, upstreamhooks.CanUpdateMachine),
+		"CanUpdateMachineSet":          bothWays(v1alpha1.CanUpdateMachineSet, upstreamhooks.CanUpdateMachineSet),
+		"UpdateMachine":                bothWays(v1alpha1.UpdateMachine, upstreamhooks.UpdateMachine),
 	}
-	for hook := range stock.Catalog().AllKnownHooks() {
+	for hook := range upstream.Catalog().AllKnownHooks() {
 		if hook.Hook != "Discovery" {
 			NewWithT(t).Expect(tests).To(HaveKey(hook.Hook))
 			t.Run(hook.Hook, tests[hook.Hook])
@@ -55,36 +55,36 @@ func TestEveryHookArrivesEqual(t *testing.T) {
 	}
 }
 
-// bothWays fills each message in the sender's own type, so that a field which either side lacks shows.
-func bothWays[Req, Resp, StockReq, StockResp any,
+// bothWays fills each message in the sender's own type, so that the test fails if either side is missing a field.
+func bothWays[Req, Resp, UpstreamReq, UpstreamResp any,
 	ReqP interface {
 		*Req
 		hooks.Request
 	}, RespP interface {
 		*Resp
 		hooks.Response
-	}, StockReqP interface {
-		*StockReq
-		stockhooks.RequestObject
-	}, StockRespP interface {
-		*StockResp
-		stockhooks.ResponseObject
+	}, UpstreamReqP interface {
+		*UpstreamReq
+		upstreamhooks.RequestObject
+	}, UpstreamRespP interface {
+		*UpstreamResp
+		upstreamhooks.ResponseObject
 	},
-](ours func(ReqP, RespP), theirs func(StockReqP, StockRespP)) func(*testing.T) {
+](ours func(ReqP, RespP), theirs func(UpstreamReqP, UpstreamRespP)) func(*testing.T) {
 	return func(t *testing.T) {
 		leaf := kit.NewLeaf(t)
 
-		t.Run("our client, stock's server", func(t *testing.T) {
+		t.Run("our client, upstream's server", func(t *testing.T) {
 			g := NewWithT(t)
-			received, answers := make(chan *StockReq, 1), make(chan *StockResp, 1)
-			url := stock.Serve(t, leaf, stockserver.ExtensionHandler{Hook: theirs, Name: "h", HandlerFunc: func(_ context.Context, req *StockReq, resp *StockResp) {
+			received, answers := make(chan *UpstreamReq, 1), make(chan *UpstreamResp, 1)
+			url := upstream.Serve(t, leaf, upstreamserver.ExtensionHandler{Hook: theirs, Name: "h", HandlerFunc: func(_ context.Context, req *UpstreamReq, resp *UpstreamResp) {
 				received <- req
 				*resp = *<-answers
 			}})
 			client := kit.NewClient(t, nil)
 			kit.Register(t, client, runtimeregistry.Extension{Name: "ext", URL: url, CABundle: leaf.CA})
 			for seed := range int64(seeds) {
-				request, answer, response := random[Req](seed), random[StockResp](seed), new(Resp)
+				request, answer, response := random[Req](seed), random[UpstreamResp](seed), new(Resp)
 				answers <- answer
 				g.Expect(client.CallExtension(t.Context(), ours, cluster, "h.ext", ReqP(request), RespP(response))).To(Succeed(), "seed %d", seed)
 				g.Expect(payload(t, <-received)).To(BeComparableTo(payload(t, request)), "seed %d", seed)
@@ -92,7 +92,7 @@ func bothWays[Req, Resp, StockReq, StockResp any,
 			}
 		})
 
-		t.Run("stock's client, our server", func(t *testing.T) {
+		t.Run("upstream's client, our server", func(t *testing.T) {
 			g := NewWithT(t)
 			received, answers := make(chan *Req, 1), make(chan *Resp, 1)
 			srv := newServer(t)
@@ -101,12 +101,12 @@ func bothWays[Req, Resp, StockReq, StockResp any,
 				*resp = *<-answers
 				return nil
 			}, server.HandlerOptions{})).To(Succeed())
-			client := stock.NewClient(t, nil)
-			stock.Register(t, client, stock.Config("ext", kit.ServeHTTPS(t, leaf, srv).URL, leaf.CA))
+			client := upstream.NewClient(t, nil)
+			upstream.Register(t, client, upstream.Config("ext", kit.ServeHTTPS(t, leaf, srv).URL, leaf.CA))
 			for seed := range int64(seeds) {
-				request, answer, response := random[StockReq](seed), random[Resp](seed), new(StockResp)
+				request, answer, response := random[UpstreamReq](seed), random[Resp](seed), new(UpstreamResp)
 				answers <- answer
-				g.Expect(client.CallExtension(t.Context(), theirs, cluster, "h.ext", StockReqP(request), StockRespP(response))).To(Succeed(), "seed %d", seed)
+				g.Expect(client.CallExtension(t.Context(), theirs, cluster, "h.ext", UpstreamReqP(request), UpstreamRespP(response))).To(Succeed(), "seed %d", seed)
 				g.Expect(payload(t, <-received)).To(BeComparableTo(payload(t, request)), "seed %d", seed)
 				g.Expect(payload(t, response)).To(BeComparableTo(payload(t, answer)), "seed %d", seed)
 			}
@@ -121,17 +121,17 @@ func newServer(t *testing.T) *server.Server {
 	return srv
 }
 
-func TestOurClientDiscoversStockAndSeesItsFailure(t *testing.T) {
+func TestOurClientDiscoversUpstreamAndSeesItsFailure(t *testing.T) {
 	g := NewWithT(t)
 	leaf := kit.NewLeaf(t)
-	refuse := func(_ context.Context, req *stockhooks.BeforeClusterCreateRequest, resp *stockhooks.BeforeClusterCreateResponse) {
-		resp.Status, resp.Message = stockhooks.ResponseStatusFailure, "no quota in "+req.Settings["region"]
+	refuse := func(_ context.Context, req *upstreamhooks.BeforeClusterCreateRequest, resp *upstreamhooks.BeforeClusterCreateResponse) {
+		resp.Status, resp.Message = upstreamhooks.ResponseStatusFailure, "no quota in "+req.Settings["region"]
 	}
-	url := stock.Serve(t, leaf,
-		stockserver.ExtensionHandler{Hook: stockhooks.BeforeClusterCreate, Name: "plain", HandlerFunc: refuse},
-		stockserver.ExtensionHandler{
-			Hook: stockhooks.BeforeClusterCreate, Name: "tuned", HandlerFunc: refuse,
-			TimeoutSeconds: ptr.To[int32](30), FailurePolicy: ptr.To(stockhooks.FailurePolicyIgnore),
+	url := upstream.Serve(t, leaf,
+		upstreamserver.ExtensionHandler{Hook: upstreamhooks.BeforeClusterCreate, Name: "plain", HandlerFunc: refuse},
+		upstreamserver.ExtensionHandler{
+			Hook: upstreamhooks.BeforeClusterCreate, Name: "tuned", HandlerFunc: refuse,
+			TimeoutSeconds: ptr.To[int32](30), FailurePolicy: ptr.To(upstreamhooks.FailurePolicyIgnore),
 		})
 	client := kit.NewClient(t, nil)
 
@@ -146,7 +146,7 @@ func TestOurClientDiscoversStockAndSeesItsFailure(t *testing.T) {
 	g.Expect(err).To(MatchError("BeforeClusterCreate: plain.ext failed: no quota in north; tuned.ext failed: no quota in north"))
 }
 
-func TestStockDiscoversOurServerAndSeesItsFailure(t *testing.T) {
+func TestUpstreamDiscoversOurServerAndSeesItsFailure(t *testing.T) {
 	g := NewWithT(t)
 	leaf := kit.NewLeaf(t)
 	srv := newServer(t)
@@ -156,16 +156,16 @@ func TestStockDiscoversOurServerAndSeesItsFailure(t *testing.T) {
 	g.Expect(server.Handle(srv, "plain", v1alpha1.BeforeClusterCreate, refuse, server.HandlerOptions{})).To(Succeed())
 	g.Expect(server.Handle(srv, "tuned", v1alpha1.BeforeClusterCreate, refuse,
 		server.HandlerOptions{Timeout: 30 * time.Second, FailurePolicy: hooks.FailurePolicyIgnore})).To(Succeed())
-	client := stock.NewClient(t, nil)
+	client := upstream.NewClient(t, nil)
 
-	handlers := stock.Register(t, client, stock.Config("ext", kit.ServeHTTPS(t, leaf, srv).URL+"/prefix", leaf.CA))
+	handlers := upstream.Register(t, client, upstream.Config("ext", kit.ServeHTTPS(t, leaf, srv).URL+"/prefix", leaf.CA))
 
-	hook := stockv1.GroupVersionHook{APIVersion: stockhooks.GroupVersion.String(), Hook: "BeforeClusterCreate"}
+	hook := upstreamv1.GroupVersionHook{APIVersion: upstreamhooks.GroupVersion.String(), Hook: "BeforeClusterCreate"}
 	g.Expect(handlers).To(ConsistOf(
-		stockv1.ExtensionHandler{Name: "plain.ext", RequestHook: hook, TimeoutSeconds: 10, FailurePolicy: stockv1.FailurePolicyFail},
-		stockv1.ExtensionHandler{Name: "tuned.ext", RequestHook: hook, TimeoutSeconds: 30, FailurePolicy: stockv1.FailurePolicyIgnore},
+		upstreamv1.ExtensionHandler{Name: "plain.ext", RequestHook: hook, TimeoutSeconds: 10, FailurePolicy: upstreamv1.FailurePolicyFail},
+		upstreamv1.ExtensionHandler{Name: "tuned.ext", RequestHook: hook, TimeoutSeconds: 30, FailurePolicy: upstreamv1.FailurePolicyIgnore},
 	))
-	response := &stockhooks.BeforeClusterCreateResponse{}
-	g.Expect(client.CallExtension(t.Context(), stockhooks.BeforeClusterCreate, cluster, "tuned.ext", &stockhooks.BeforeClusterCreateRequest{}, response)).NotTo(Succeed())
-	g.Expect(response.CommonResponse).To(Equal(stockhooks.CommonResponse{Status: stockhooks.ResponseStatusFailure, Message: "no quota"}))
+	response := &upstreamhooks.BeforeClusterCreateResponse{}
+	g.Expect(client.CallExtension(t.Context(), upstreamhooks.BeforeClusterCreate, cluster, "tuned.ext", &upstreamhooks.BeforeClusterCreateRequest{}, response)).NotTo(Succeed())
+	g.Expect(response.CommonResponse).To(Equal(upstreamhooks.CommonResponse{Status: upstreamhooks.ResponseStatusFailure, Message: "no quota"}))
 }

@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	stockhooks "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
+	upstreamhooks "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
 	"sigs.k8s.io/randfill"
 
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
@@ -24,7 +24,7 @@ func random[T any](seed int64) *T {
 	value, schemas := new(T), 0
 	randfill.NewWithSeed(seed).NilChance(.2).NumElements(1, 2).Funcs(
 		func(schema *clusterv1.JSONSchemaProps, c randfill.Continue) {
-			// A schema holds a dozen more, so most must stay empty for it to end.
+			// A schema contains a dozen further schemas, so most must stay empty or the recursion would not end.
 			if schemas++; schemas <= 3 {
 				c.FillNoCustom(schema)
 			}
@@ -36,14 +36,14 @@ func random[T any](seed int64) *T {
 		func(r *hooks.CommonResponse, c randfill.Continue) {
 			r.Status, r.Message = hooks.StatusSuccess, c.String(0)
 		},
-		func(r *stockhooks.CommonResponse, c randfill.Continue) {
-			r.Status, r.Message = stockhooks.ResponseStatusSuccess, c.String(0)
+		func(r *upstreamhooks.CommonResponse, c randfill.Continue) {
+			r.Status, r.Message = upstreamhooks.ResponseStatusSuccess, c.String(0)
 		},
 		func(r *hooks.CommonRetryResponse, c randfill.Continue) {
 			c.Fill(&r.CommonResponse)
 			r.RetryAfterSeconds = c.Int31n(3)
 		},
-		func(r *stockhooks.CommonRetryResponse, c randfill.Continue) {
+		func(r *upstreamhooks.CommonRetryResponse, c randfill.Continue) {
 			c.Fill(&r.CommonResponse)
 			r.RetryAfterSeconds = c.Int31n(3)
 		},

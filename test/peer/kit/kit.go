@@ -1,12 +1,14 @@
 // Package kit lends the SDK's internal test helpers to the peer module, whose path lets it import
-// stock's internal packages and therefore not ours.
+// upstream's internal packages and therefore not ours.
 package kit
 
 import (
-	"github.com/capi-runtime/runtime-sdk/internal/certs"
-	"github.com/capi-runtime/runtime-sdk/internal/hookcatalog"
-	"github.com/capi-runtime/runtime-sdk/internal/testenv"
-	"github.com/capi-runtime/runtime-sdk/internal/testpki"
+	"github.com/capi-runtime/runtime-sdk/internal/hooks/hookcatalog"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/harness"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/mockext"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testenv"
+	"github.com/capi-runtime/runtime-sdk/internal/testing/testpki"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/certs"
 )
 
 type (
@@ -16,6 +18,24 @@ type (
 	Env = testenv.Env
 	// Process is a child of a test.
 	Process = testenv.Process
+	// Manager is our manager or an upstream one, which can be stopped and started again.
+	Manager = harness.Manager
+	// ManagerOptions say how to run a Manager.
+	ManagerOptions = harness.ManagerOptions
+	// Mock is an extension that replies with the JSON it is given.
+	Mock = mockext.Extension
+	// MockOptions configure a Mock.
+	MockOptions = mockext.Options
+	// Call is a request that a Mock received.
+	Call = mockext.Call
+	// Reply describes one HTTP response of a Mock.
+	Reply = mockext.Reply
+)
+
+// Each is documented in package mockext.
+const (
+	Pass         = mockext.Pass
+	RecordCounts = mockext.RecordCounts
 )
 
 // Each is documented where it is declared.
@@ -33,4 +53,13 @@ var (
 	Build       = testenv.Build
 	Run         = testenv.Run
 	FreeAddress = testenv.FreeAddress
+	FreePort    = testenv.FreePort
+
+	NewManager    = harness.NewManager
+	StartReplicas = harness.StartReplicas
+
+	NewMock            = mockext.New
+	NewMockWithOptions = mockext.NewWithOptions
+	Offer              = mockext.Offer
+	Block              = mockext.Block
 )

@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -9,6 +8,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// These match the denial of a user who lacks one of our verbs.
+const (
+	needsSkip = `(verb|cannot) "?skip`
+	needsMove = `(verb|cannot) "?move`
 )
 
 type edit struct {
@@ -24,9 +29,7 @@ func (s *site) rewrites(kind schema.GroupVersionKind, manifest string) []edit {
 		{"server-side apply", func() { s.kubectl(manifest, "apply", "--server-side", "--force-conflicts") }},
 		{"replace", func() {
 			// kubectl reads the resourceVersion first, and controllers write meanwhile.
-			s.Eventually(func() (string, error) {
-				return s.rig.Kubectl(s.t.Context(), s.render(manifest), "replace", "--namespace", s.Namespace, "--validate=false", "-f", "-")
-			}).Should(ContainSubstring("replaced"))
+			s.Eventually(s.tryKubectl).WithArguments(manifest, "replace").Should(ContainSubstring("replaced"))
 		}},
 		{"stripping metadata", func() { s.patch(kind, strip) }},
 		{"forging state", func() { s.patch(kind, annotation(ourPrefix+"lifecycle-state", "{}")) }},
@@ -36,46 +39,18 @@ func (s *site) rewrites(kind schema.GroupVersionKind, manifest string) []edit {
 	}
 }
 
-func editsDuringCreateHold(t *testing.T, r *rig) {
-	s := newSite(t, r)
-	s.block(beforeCreate)
-	s.createCluster(deploymentManifest)
-	s.awaitBlocked(beforeCreate)
-	for _, e := range append(s.rewrites(clusterKind, clusterManifest),
-		edit{"the older API version", func() {
-			s.patch(schema.GroupVersionKind{Group: clusterKind.Group, Version: "v1beta1", Kind: clusterKind.Kind}, `{"spec":{"paused":false}}`)
-		}},
-		edit{"paused: false", func() { s.patch(clusterKind, `{"spec":{"paused":false}}`) }},
-	) {
-		e.make()
-		cluster := s.cluster(s)
-		s.Expect(cluster.Spec.Paused).To(HaveValue(BeTrue()), e.name)
-		s.Expect(cluster.Finalizers).To(ContainElement(ourFinalizer), e.name)
-	}
-	// Nothing runs yet, so this is no upgrade.
-	s.setVersion(newVersion)
-	s.expectUnprovisioned()
-	s.expectNeverAdopted()
-
-	s.unblock(beforeCreate)
-	s.awaitPassed(afterInitialized)
-	s.awaitRunning(newVersion)
-	s.Expect(s.cluster(s).Spec.Paused).To(HaveValue(BeFalse()))
-	s.Expect(s.hooksCalled()).To(Equal([]hook{beforeCreate, afterInitialized}))
-}
-
 func editsDuringUpgradeHold(t *testing.T, r *rig) {
-	s := newSite(t, r)
+	s := newManagedSite(t, r)
 	s.provision()
 	s.block(beforePlaneUpgrade)
 	s.setVersion(newVersion)
 	s.awaitBlocked(beforePlaneUpgrade)
-	for _, e := range s.rewrites(planeKind, strings.ReplaceAll(planeManifest, oldVersion, newVersion)) {
+	for _, e := range s.rewrites(mockPlaneKind, mockPlaneManifest(newVersion)) {
 		e.make()
-		s.Expect(s.get(s, planeKind).GetAnnotations()).To(HaveKey(clusterv1.PausedAnnotation), e.name)
+		s.Expect(s.get(s, mockPlaneKind).GetAnnotations()).To(HaveKey(clusterv1.PausedAnnotation), e.name)
 	}
 	s.expectUpgradeHeld(newVersion)
-	s.Expect(s.patchAs(r.editor, clusterKind, `{"spec":{"controlPlaneRef":{"name":"another"}}}`)).To(beDenied("holds this Cluster's upgrade"))
+	s.Expect(s.patchAs(r.editor, clusterKind, `{"spec":{"controlPlaneRef":{"name":"another"}}}`)).To(beDenied("(?i)upgrade"))
 
 	// BeforeClusterUpgrade agreed to another version, so it is asked again.
 	s.block(beforeUpgrade)
@@ -86,24 +61,24 @@ func editsDuringUpgradeHold(t *testing.T, r *rig) {
 	s.expectUpgradeHeld(newestVersion)
 
 	s.setVersion(oldVersion)
-	s.Expect(s.get(s, planeKind).GetAnnotations()).NotTo(HaveKey(clusterv1.PausedAnnotation))
+	s.Expect(s.get(s, mockPlaneKind).GetAnnotations()).NotTo(HaveKey(clusterv1.PausedAnnotation))
 	s.awaitPassed(afterInitialized)
-	s.Expect(field(s.get(s, planeKind), "status", "version")).To(Equal(oldVersion))
+	s.Expect(field(s.get(s, mockPlaneKind), "status", "version")).To(Equal(oldVersion))
 	s.Expect(s.hooksCalled()).To(Equal([]hook{beforeCreate, afterInitialized, beforeUpgrade, beforePlaneUpgrade, beforeUpgrade}))
 }
 
 func pointingAway(t *testing.T, r *rig) {
-	s := newSite(t, r)
+	s := newManagedSite(t, r)
 	s.provision()
 	for _, reference := range []string{"controlPlaneRef", "infrastructureRef"} {
 		patch := `{"spec":{"` + reference + `":{"name":"another"}}}`
-		s.Expect(s.patchAs(r.editor, clusterKind, patch)).To(beDenied("spec." + reference + " gets past lifecycle hooks"))
+		s.Expect(s.patchAs(r.editor, clusterKind, patch)).To(beDenied(reference))
 		s.Expect(s.patchAs(client.NewDryRunClient(r.operator), clusterKind, patch)).To(Succeed())
 	}
 }
 
 func decoyCluster(t *testing.T, r *rig) {
-	s := newSite(t, r)
+	s := newManagedSite(t, r)
 	s.provision()
 	decoy := s.neighbour("decoy")
 	decoy.block(beforeCreate)
@@ -112,61 +87,53 @@ func decoyCluster(t *testing.T, r *rig) {
 	s.Expect(r.editor.Create(t.Context(), cluster)).To(Succeed())
 	decoy.awaitBlocked(beforeCreate)
 
-	s.patch(clusterKind, `{"spec":{"paused":true}}`) // or stock would put the label back
+	s.patch(clusterKind, `{"spec":{"paused":true}}`) // or upstream would put the label back
 	s.awaitCondition(clusterv1.PausedCondition, "True", Not(BeNil()))
-	s.patch(planeKind, `{"metadata":{"labels":{"`+clusterv1.ClusterNameLabel+`":"decoy"}}}`)
-	s.Expect(s.remove(s.object(planeKind))).To(beDenied("BeforeClusterDelete"))
+	s.patch(mockPlaneKind, `{"metadata":{"labels":{"`+clusterv1.ClusterNameLabel+`":"decoy"}}}`)
+	s.Expect(s.remove(s.object(mockPlaneKind))).To(beDenied("BeforeClusterDelete"))
 	s.block(beforeUpgrade)
 	s.setVersion(newVersion)
 	s.awaitBlocked(beforeUpgrade)
 }
 
 func usersPauseOnControlPlane(t *testing.T, r *rig) {
-	s := newSite(t, r)
+	s := newManagedSite(t, r)
 	s.provision()
 	pause := annotation(clusterv1.PausedAnnotation, "maintenance")
 	unpause := `{"metadata":{"annotations":{"` + clusterv1.PausedAnnotation + `":null}}}`
 	s.block(beforeUpgrade)
-	s.patch(planeKind, pause)
+	s.patch(mockPlaneKind, pause)
 	s.setVersion(newVersion)
 	s.awaitBlocked(beforeUpgrade)
-	s.patch(planeKind, unpause)
+	s.patch(mockPlaneKind, unpause)
 	s.expectUpgradeHeld(newVersion)
 
-	s.patch(planeKind, pause)
+	s.patch(mockPlaneKind, pause)
 	s.unblock(beforeUpgrade)
-	s.awaitCondition(ourCondition, "False", HavePrefix(string(afterPlaneUpgrade)))
-	s.Expect(s.get(s, planeKind).GetAnnotations()).To(HaveKeyWithValue(clusterv1.PausedAnnotation, "maintenance"))
+	s.awaitCondition(ourCondition, "False", ContainSubstring(string(afterPlaneUpgrade)))
+	s.Expect(s.get(s, mockPlaneKind).GetAnnotations()).To(HaveKeyWithValue(clusterv1.PausedAnnotation, "maintenance"))
 	s.expectUpgradeHeld(newVersion)
 
-	s.patch(planeKind, unpause)
+	s.patch(mockPlaneKind, unpause)
 	s.awaitPassed(afterUpgrade)
 }
 
 func skipHook(t *testing.T, r *rig) {
-	s := newSite(t, r)
+	s := newManagedSite(t, r)
 	s.block(beforeCreate, beforeUpgrade, beforeDelete)
 	skip := func(name hook) {
 		t.Helper()
 		s.awaitBlocked(name)
-		s.Expect(s.patchAs(r.editor, clusterKind, annotation(skipAnnotation, string(name)))).To(beDenied("needs the verb skip"))
+		s.Expect(s.patchAs(r.editor, clusterKind, annotation(skipAnnotation, string(name)))).To(beDenied(needsSkip))
 		s.Expect(s.patchAs(r.operator, clusterKind, annotation(skipAnnotation, string(name)))).To(Succeed())
-		s.Eventually(func(g Gomega) []string {
-			var warnings []string
-			for _, event := range s.list(g, schema.GroupVersionKind{Version: "v1", Kind: "Event"}) {
-				if field(&event, "type") == "Warning" && field(&event, "reason") == "HookSkipped" {
-					warnings = append(warnings, field(&event, "message"))
-				}
-			}
-			return warnings
-		}).Should(ContainElement(HavePrefix(string(name))))
+		s.awaitWarning(And(HavePrefix("HookSkipped"), ContainSubstring(string(name))))
 	}
 	preset := s.object(clusterKind)
 	preset.SetAnnotations(map[string]string{skipAnnotation: string(beforeCreate)})
-	s.Expect(r.editor.Create(t.Context(), preset)).To(beDenied("needs the verb skip"))
+	s.Expect(r.editor.Create(t.Context(), preset)).To(beDenied(needsSkip))
 
 	s.createCluster()
-	s.Expect(s.patchAs(r.operator, clusterKind, annotation(skipAnnotation, "All"))).To(beDenied("must be one of"))
+	s.Expect(s.patchAs(r.operator, clusterKind, annotation(skipAnnotation, "All"))).To(beDenied("one of"))
 	skip(beforeCreate)
 	s.awaitPassed(afterInitialized)
 

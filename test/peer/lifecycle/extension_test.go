@@ -3,6 +3,8 @@ package lifecycle
 import (
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -17,6 +19,7 @@ import (
 
 	runtimev1 "github.com/capi-runtime/runtime-sdk/api/v1beta2"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
+	sdkhooks "github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/sdk/v1alpha1"
 	hooksv1alpha1 "github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha1"
 	hooksv1 "github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha2"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/patches"
@@ -27,24 +30,36 @@ import (
 type hook string
 
 const (
-	beforeCreate       hook = "BeforeClusterCreate"
-	afterInitialized   hook = "AfterControlPlaneInitialized"
-	beforeUpgrade      hook = "BeforeClusterUpgrade"
-	beforePlaneUpgrade hook = "BeforeControlPlaneUpgrade"
-	afterPlaneUpgrade  hook = "AfterControlPlaneUpgrade"
-	afterUpgrade       hook = "AfterClusterUpgrade"
-	beforeDelete       hook = "BeforeClusterDelete"
+	beforeCreate         hook = "BeforeClusterCreate"
+	afterInitialized     hook = "AfterControlPlaneInitialized"
+	beforeUpgrade        hook = "BeforeClusterUpgrade"
+	beforePlaneUpgrade   hook = "BeforeControlPlaneUpgrade"
+	afterPlaneUpgrade    hook = "AfterControlPlaneUpgrade"
+	beforeWorkersUpgrade hook = "BeforeWorkersUpgrade"
+	afterWorkersUpgrade  hook = "AfterWorkersUpgrade"
+	afterUpgrade         hook = "AfterClusterUpgrade"
+	beforeDelete         hook = "BeforeClusterDelete"
+
+	// Upstream lacks these.
+	afterDelete            hook = "AfterClusterDelete"
+	beforeMachineCreate    hook = "BeforeMachineCreate"
+	beforeMachineDrain     hook = "BeforeMachineDrain"
+	beforeMachineTerminate hook = "BeforeMachineTerminate"
 )
 
-var wholeLife = []hook{beforeCreate, afterInitialized, beforeUpgrade, beforePlaneUpgrade, afterPlaneUpgrade, afterUpgrade, beforeDelete}
+var (
+	upgradeHooks       = []hook{beforeUpgrade, beforePlaneUpgrade, afterPlaneUpgrade, beforeWorkersUpgrade, afterWorkersUpgrade, afterUpgrade}
+	wholeLife          = slices.Concat([]hook{beforeCreate, afterInitialized}, upgradeHooks, []hook{beforeDelete})
+	lifeWithoutWorkers = []hook{beforeCreate, afterInitialized, beforeUpgrade, beforePlaneUpgrade, afterPlaneUpgrade, afterUpgrade, beforeDelete}
+)
 
 func (h hook) handler() string { return strings.ToLower(string(h)) }
 
 type caller string
 
 const (
-	byStock caller = "stock"
-	byUs    caller = "us"
+	byUpstream caller = "upstream"
+	byUs       caller = "us"
 )
 
 // call is a request that the extension got. Its fields are exported for matchers.
@@ -54,27 +69,29 @@ type call struct {
 	Config   string
 	Version  string
 	From, To string
+	Cause    sdkhooks.DeletionCause
 	Blocked  bool
 }
 
 type callKey struct{}
 
+// gate is a hook of a Cluster or a Machine. Without a name, it stands for each object of the namespace that has no gate of its own.
 type gate struct {
-	cluster client.ObjectKey
-	hook    hook
+	object client.ObjectKey
+	hook   hook
 }
 
 // extension is the one extension of all tests. It is built on our server, with lifecycle handlers at v1alpha2.
 type extension struct {
 	url string
 	ca  []byte
-	// detour takes our manager to a second port, which tells its calls from stock's.
+	// detour takes our manager to a second port, which tells its calls from upstream's.
 	detour string
 
 	mu      sync.Mutex
 	calls   map[client.ObjectKey][]call
 	blocked map[gate]bool
-	// interruptions run once, during a call that is about to pass.
+	// interruptions run once, during the next call and before its answer.
 	interruptions map[gate]func()
 }
 
@@ -99,11 +116,31 @@ func startExtension(t *testing.T) *extension {
 		handle(e, srv, afterPlaneUpgrade, hooksv1.AfterControlPlaneUpgrade, func(r *hooksv1.AfterControlPlaneUpgradeRequest) (clusterv1.Cluster, string, string) {
 			return r.Cluster, "", r.KubernetesVersion
 		}),
+		handle(e, srv, beforeWorkersUpgrade, hooksv1.BeforeWorkersUpgrade, func(r *hooksv1.BeforeWorkersUpgradeRequest) (clusterv1.Cluster, string, string) {
+			return r.Cluster, r.FromKubernetesVersion, r.ToKubernetesVersion
+		}),
+		handle(e, srv, afterWorkersUpgrade, hooksv1.AfterWorkersUpgrade, func(r *hooksv1.AfterWorkersUpgradeRequest) (clusterv1.Cluster, string, string) {
+			return r.Cluster, "", r.KubernetesVersion
+		}),
 		handle(e, srv, afterUpgrade, hooksv1.AfterClusterUpgrade, func(r *hooksv1.AfterClusterUpgradeRequest) (clusterv1.Cluster, string, string) {
 			return r.Cluster, "", r.KubernetesVersion
 		}),
 		handle(e, srv, beforeDelete, hooksv1.BeforeClusterDelete, func(r *hooksv1.BeforeClusterDeleteRequest) (clusterv1.Cluster, string, string) {
 			return r.Cluster, "", ""
+		}),
+		handle(e, srv, afterDelete, sdkhooks.AfterClusterDelete, func(r *sdkhooks.AfterClusterDeleteRequest) (clusterv1.Cluster, string, string) {
+			return r.Cluster, "", ""
+		}),
+		handleFor(e, srv, beforeMachineCreate, sdkhooks.BeforeMachineCreate, func(r *sdkhooks.BeforeMachineCreateRequest, _ *call) client.Object {
+			return &r.Machine
+		}),
+		handleFor(e, srv, beforeMachineDrain, sdkhooks.BeforeMachineDrain, func(r *sdkhooks.BeforeMachineDrainRequest, c *call) client.Object {
+			c.Cause = r.Cause
+			return &r.Machine
+		}),
+		handleFor(e, srv, beforeMachineTerminate, sdkhooks.BeforeMachineTerminate, func(r *sdkhooks.BeforeMachineTerminateRequest, c *call) client.Object {
+			c.Cause = r.Cause
+			return &r.Machine
 		}),
 		server.Handle(srv, "zone", hooksv1alpha1.GeneratePatches, patchZone, server.HandlerOptions{}),
 		server.Handle(srv, "snapshot", BeforeSnapshot, approveSnapshot, server.HandlerOptions{}),
@@ -117,18 +154,26 @@ func startExtension(t *testing.T) *extension {
 			srv.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callKey{}, call{Caller: who, Version: version})))
 		})).Listener.Addr().String()
 	}
-	address := serve(byStock)
+	address := serve(byUpstream)
 	e.url, e.ca, e.detour = "https://"+address, leaf.CA, address+":"+serve(byUs)
 	return e
 }
 
 func handle[Req hooks.Request, Resp hooks.Response](e *extension, srv *server.Server, name hook, declaration func(Req, Resp), read func(Req) (cluster clusterv1.Cluster, from, to string)) error {
-	return server.Handle(srv, name.handler(), declaration, func(ctx context.Context, request Req, response Resp) error {
-		c := ctx.Value(callKey{}).(call)
+	return handleFor(e, srv, name, declaration, func(request Req, c *call) client.Object {
 		var cluster clusterv1.Cluster
 		cluster, c.From, c.To = read(request)
+		return &cluster
+	})
+}
+
+// handleFor records each call under the object that read returns.
+func handleFor[Req hooks.Request, Resp hooks.Response](e *extension, srv *server.Server, name hook, declaration func(Req, Resp), read func(Req, *call) client.Object) error {
+	return server.Handle(srv, name.handler(), declaration, func(ctx context.Context, request Req, response Resp) error {
+		c := ctx.Value(callKey{}).(call)
+		object := read(request, &c)
 		c.Hook, c.Config = name, request.GetCommonRequest().Settings["config"]
-		if !e.blocks(client.ObjectKeyFromObject(&cluster), c) {
+		if !e.blocks(client.ObjectKeyFromObject(object), c) {
 			return nil
 		}
 		retry, canBlock := hooks.Response(response).(hooks.RetryResponse)
@@ -143,14 +188,20 @@ func handle[Req hooks.Request, Resp hooks.Response](e *extension, srv *server.Se
 // blocks records a call and decides on it.
 func (e *extension) blocks(cluster client.ObjectKey, c call) bool {
 	e.mu.Lock()
-	defer e.mu.Unlock()
 	at := gate{cluster, c.Hook}
-	c.Blocked = e.blocked[at]
-	e.calls[cluster] = append(e.calls[cluster], c)
-	if interrupt, ok := e.interruptions[at]; ok && !c.Blocked {
-		delete(e.interruptions, at)
+	var known bool
+	if c.Blocked, known = e.blocked[at]; !known {
+		c.Blocked = e.blocked[gate{client.ObjectKey{Namespace: cluster.Namespace}, c.Hook}]
+	}
+	interrupt := e.interruptions[at]
+	delete(e.interruptions, at)
+	e.mu.Unlock()
+	if interrupt != nil {
 		interrupt()
 	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.calls[cluster] = append(e.calls[cluster], c)
 	return c.Blocked
 }
 
@@ -160,6 +211,13 @@ func (e *extension) setBlocked(cluster client.ObjectKey, blocked bool, names ...
 	for _, name := range names {
 		e.blocked[gate{cluster, name}] = blocked
 	}
+}
+
+// unblockAll ends the retries for a namespace whose test is over.
+func (e *extension) unblockAll(namespace string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	maps.DeleteFunc(e.blocked, func(at gate, _ bool) bool { return at.object.Namespace == namespace })
 }
 
 func (e *extension) interrupt(at gate, with func()) {
@@ -172,6 +230,21 @@ func (e *extension) callsFor(cluster client.ObjectKey) []call {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return slices.Clone(e.calls[cluster])
+}
+
+// describeCalls lists a namespace's calls, without the repeats of a retry.
+func (e *extension) describeCalls(namespace string) string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	var text strings.Builder
+	for cluster, calls := range e.calls {
+		if cluster.Namespace == namespace {
+			for _, c := range slices.Compact(slices.Clone(calls)) {
+				fmt.Fprintf(&text, "%s %+v\n", cluster.Name, c)
+			}
+		}
+	}
+	return text.String()
 }
 
 type zonedTemplate struct {
@@ -189,15 +262,20 @@ func patchZone(ctx context.Context, request *hooksv1alpha1.GeneratePatchesReques
 		template.Spec.Template.Spec.Zone = "zone-of-" + item.Builtins.Cluster.Name
 		return nil
 	}
-	return patches.Generate(ctx, request, response, patches.For(templateOf(infraKind), visit), patches.For(templateOf(planeKind), visit))
+	return patches.Generate(ctx, request, response, patches.For(templateOf(mockInfraKind), visit), patches.For(templateOf(mockPlaneKind), visit))
 }
 
-// register creates an ExtensionConfig, and waits for stock to discover it.
+// register creates an ExtensionConfig, and waits for upstream to discover it.
 func (e *extension) register(t *testing.T, r *rig, name string, labels map[string]string, namespaces *metav1.LabelSelector) {
-	g := NewWithT(t)
 	config := &runtimev1.ExtensionConfig{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}}
 	config.Spec.ClientConfig.URL, config.Spec.ClientConfig.CABundle = e.url, e.ca
 	config.Spec.NamespaceSelector, config.Spec.Settings = namespaces, map[string]string{"config": name}
+	r.register(t, config)
+}
+
+// register is the same for any extension. The ExtensionConfig is deleted when the test ends.
+func (r *rig) register(t *testing.T, config *runtimev1.ExtensionConfig) {
+	g := NewWithT(t)
 	g.Expect(r.Client.Create(t.Context(), config)).To(Succeed())
 	t.Cleanup(func() { g.Expect(r.Client.Delete(context.WithoutCancel(t.Context()), config)).To(Succeed()) })
 	g.Eventually(func(g Gomega) {

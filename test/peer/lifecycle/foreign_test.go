@@ -25,7 +25,7 @@ import (
 	"github.com/capi-runtime/runtime-sdk/test/peer/kit"
 )
 
-// BeforeSnapshot is a hook of a group that stock does not know.
+// BeforeSnapshot is a hook of a group that upstream does not know.
 func BeforeSnapshot(*BeforeSnapshotRequest, *BeforeSnapshotResponse) {}
 
 type BeforeSnapshotRequest struct {
@@ -86,8 +86,9 @@ func (s snapshotter) Reconcile(ctx context.Context, snapshot *corev1.ConfigMap) 
 	return reconcile.Result{}, s.client.Update(ctx, snapshot)
 }
 
-func stockRestartsBesideForeignHook(t *testing.T, r *rig) {
-	s := newSite(t, r).neighbour("classy")
+func upstreamRestartsBesideForeignHook(t *testing.T, r *rig, awaitTurn func()) {
+	awaitTurn()
+	s := newManagedSite(t, r).neighbour("classy")
 	runSnapshotController(t, r)
 	expectForeignCall := func(volume string) {
 		t.Helper()
@@ -110,17 +111,17 @@ func stockRestartsBesideForeignHook(t *testing.T, r *rig) {
 	expectDiscovered()
 	expectForeignCall("before")
 
-	defer r.stock.start()
-	s.Expect(r.stock.process().Stop()).To(BeZero())
+	defer r.core.Start(t)
+	s.Expect(r.core.Stop()).To(BeZero())
 	expectForeignCall("during")
-	r.stock.start()
+	r.core.Start(t)
 
-	// Stock calls nothing until it has discovered every extension again.
+	// Upstream calls nothing until it has discovered every extension again.
 	s.createClass()
-	s.create(classyManifest)
+	s.create(mockClassyManifest)
 	s.expectPatched()
-	s.Expect(s.calls()).To(ContainElement(And(HaveField("Hook", beforeCreate), HaveField("Caller", byStock))))
-	s.Expect(r.stock.isRunning()).To(BeTrue())
+	s.Expect(s.calls()).To(ContainElement(And(HaveField("Hook", beforeCreate), HaveField("Caller", byUpstream))))
+	s.Expect(r.core.Running()).To(BeTrue())
 	expectDiscovered()
 	expectForeignCall("after")
 }

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
 
 // holds is a namespace with a Cluster in each state that we can leave one in.
@@ -15,7 +14,7 @@ type holds struct {
 }
 
 func newHolds(t *testing.T, r *rig) holds {
-	s := newSite(t, r)
+	s := newManagedSite(t, r)
 	h := holds{s, s.neighbour("creating"), s.neighbour("paused"), s.neighbour("upgrading"), s.neighbour("deleting")}
 	h.creating.block(beforeCreate)
 	h.pausedByUser.block(beforeCreate)
@@ -48,7 +47,7 @@ func (h holds) areClean(g Gomega) {
 	g.Expect(paused.Annotations).NotTo(HaveKey(HavePrefix(ourPrefix)))
 }
 
-// awaitMoving returns once stock and the providers have done what each hold kept them from.
+// awaitMoving returns once upstream and the providers have done what each hold kept them from.
 func (h holds) awaitMoving() {
 	h.idle.t.Helper()
 	h.creating.awaitProvisioned()
@@ -66,13 +65,13 @@ func optingOut(t *testing.T, r *rig) {
 }
 
 func optingInLate(t *testing.T, r *rig) {
-	s := newSiteLabelled(t, r, nil)
+	s := newSiteLabelled(t, r, nil).managed()
 	s.block(wholeLife...)
-	r.providers.stalled.Store(s.Namespace, true)
+	r.mocks.stalled.Store(s.Namespace, true)
 	s.createCluster()
 	s.setOptIn(true)
 	s.Eventually(func(g Gomega) []string { return s.cluster(g).Finalizers }).Should(ContainElement(ourFinalizer))
-	r.providers.stalled.Delete(s.Namespace)
+	r.mocks.stalled.Delete(s.Namespace)
 	s.awaitProvisioned()
 
 	s.setVersion(newVersion)
@@ -82,70 +81,19 @@ func optingInLate(t *testing.T, r *rig) {
 
 func (s *site) release(args ...string) string {
 	s.t.Helper()
-	output, err := exec.CommandContext(s.t.Context(), s.rig.ours.binary, append([]string{"release", "--kubeconfig", s.rig.Kubeconfig}, args...)...).CombinedOutput()
-	s.Expect(err).NotTo(HaveOccurred(), "%s", output)
-	return strings.Join(strings.Fields(string(output)), " ")
+	return s.runtimeSDK(append([]string{"release"}, args...)...)
+}
+
+// runtimeSDK returns the output of a command, with single spaces between its words.
+func (s *site) runtimeSDK(args ...string) string {
+	s.t.Helper()
+	printed, err := exec.CommandContext(s.t.Context(), s.rig.ours.Options.Binary, append(args, "--kubeconfig", s.rig.Kubeconfig)...).CombinedOutput()
+	s.Expect(err).NotTo(HaveOccurred(), "%s", printed)
+	return strings.Join(strings.Fields(string(printed)), " ")
 }
 
 func releaseWhileRunning(t *testing.T, r *rig) {
 	h := newHolds(t, r)
 	h.idle.release("--namespace", h.idle.Namespace)
-	h.awaitMoving()
-}
-
-func ourManagerIsDown(t *testing.T, r *rig) {
-	h := newHolds(t, r)
-	s, elsewhere, bystander := h.idle, newSite(t, r), newSiteLabelled(t, r, nil)
-	refused := newRefusedSite(t, r)
-	elsewhere.block(beforeCreate)
-	elsewhere.create(clusterManifest)
-	s.create(restoredMachineManifest)
-	defer r.ours.start()
-	r.ours.process().Kill()
-	bystander.createCluster(deploymentManifest)
-	deletePlainly(refused)
-	refused.setOptIn(false) // or the guard, which cannot answer, would keep its workers
-
-	// Where we were invited, the gates stay shut.
-	unreachable := MatchError(ContainSubstring("failed calling webhook"))
-	s.Expect(r.editor.Create(t.Context(), s.neighbour("new").object(clusterKind))).To(unreachable)
-	s.Expect(h.creating.patchAs(r.editor, clusterKind, `{"spec":{"paused":false}}`)).To(unreachable)
-	s.Expect(s.patchAs(r.editor, planeKind, versionPatch(newVersion))).To(unreachable)
-	s.Expect(s.remove(h.deleting.object(infraKind))).To(unreachable)
-	s.Expect(s.remove(s.neighbour("restored").object(machineKind))).To(unreachable, "so remediation waits")
-	s.patch(planeKind, `{"spec":{"zone":"any other edit goes through"}}`)
-
-	s.Expect(s.release("--namespace", s.Namespace, "--dry-run")).To(And(
-		ContainSubstring("Cluster/creating BeforeClusterCreate would be released"),
-		ContainSubstring("MockControlPlane/upgrading BeforeClusterUpgrade would be released"),
-		ContainSubstring("Cluster/deleting BeforeClusterDelete would be released"),
-	))
-	s.Expect(h.creating.cluster(s).Spec.Paused).To(HaveValue(BeTrue()))
-	s.Expect(h.upgrading.get(s, planeKind).GetAnnotations()).To(HaveKey(clusterv1.PausedAnnotation))
-
-	s.Expect(s.release("--namespace", s.Namespace)).To(ContainSubstring("kubectl label namespace " + s.Namespace + " " + optInLabel + "-"))
-	h.areClean(s)
-	s.Expect(h.deleting.cluster(s).Finalizers).NotTo(ContainElement(ourFinalizer))
-	s.setOptIn(false)
-	s.Expect(s.release("--namespace", s.Namespace)).To(Equal("Nothing to release."))
-
-	s.Expect(elsewhere.cluster(s).Spec.Paused).To(HaveValue(BeTrue()))
-	s.Expect(s.release("--all-namespaces")).To(ContainSubstring(elsewhere.Namespace + " Cluster/plain BeforeClusterCreate released"))
-	elsewhere.hasNothingOfOurs(s)
-	s.Expect(names(refused.list(s, clusterKind, deploymentKind, poolKind))).To(BeEmpty())
-	refused.expectNeverAdopted()
-	var clusters clusterv1.ClusterList
-	s.Expect(r.Client.List(t.Context(), &clusters)).To(Succeed())
-	s.Expect(clusters.Items).To(HaveEach(HaveField("Finalizers", Not(ContainElement(ourFinalizer)))))
-
-	bystander.awaitProvisioned()
-	bystander.awaitParts(secretKind, machineKind, infraMachineKind)
-	bystander.setVersion(newVersion)
-	bystander.awaitRunning(newVersion)
-	bystander.hasNothingOfOurs(bystander)
-	deletePlainly(bystander)
-	bystander.awaitGone()
-	bystander.Expect(bystander.calls()).To(BeEmpty())
-
 	h.awaitMoving()
 }

@@ -4,120 +4,80 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
-	"strings"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
 
-	"github.com/capi-runtime/runtime-sdk/test/peer/kit"
-)
-
-const (
-	stockBinaryVariable = "PEER_STOCK_BINARY"
-	stockModuleVariable = "PEER_STOCK_MODULE"
-	assetsVariable      = "KUBEBUILDER_ASSETS"
+	"sigs.k8s.io/cluster-api/runtime-sdk-peer/loopback"
 )
 
 func TestMain(m *testing.M) {
-	// The subtests mostly wait for controllers, so the number of cores is the wrong limit. -parallel still wins.
-	_ = flag.Set("test.parallel", "32")
-	SetDefaultEventuallyTimeout(3 * time.Minute)
-	SetDefaultEventuallyPollingInterval(250 * time.Millisecond)
+	flag.Parse()
+	// Scenarios wait for each other, so all must be able to start. The schedule limits how many of them work at once.
+	_ = flag.Set("test.parallel", "100")
+	if os.Getenv("GOMEGA_DEFAULT_EVENTUALLY_TIMEOUT") == "" {
+		SetDefaultEventuallyTimeout(5 * time.Minute)
+	}
+	SetDefaultEventuallyPollingInterval(time.Second)
 	SetDefaultConsistentlyDuration(2 * time.Second)
-	SetDefaultConsistentlyPollingInterval(250 * time.Millisecond)
-	if err := fetch(); err != nil {
+	SetDefaultConsistentlyPollingInterval(time.Second)
+	if err := fetchPrograms(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	// Stock's webhooks listen on every interface.
-	os.Exit(withOnlyLoopback(m.Run))
+	// The servers that the tests start are short of CPU, not of memory.
+	_ = os.Setenv("GOGC", "300")
+	// Upstream's webhooks and in-memory workload clusters listen on every interface.
+	os.Exit(loopback.Only(m.Run))
 }
 
-// fetch does all that may need the network, and leaves the results in the environment.
-func fetch() error {
-	if os.Getenv(stockBinaryVariable) != "" {
-		return nil
-	}
-	if _, err := goCommand("-C", kit.Root(), "list", "-deps", "."); err != nil {
-		return err
-	}
-	for variable, args := range map[string][]string{
-		stockBinaryVariable: {"tool", "-n", "sigs.k8s.io/cluster-api/core"},
-		stockModuleVariable: {"list", "-m", "-f", "{{.Dir}}", "sigs.k8s.io/cluster-api"},
-		assetsVariable:      {"-C", kit.Root(), "run", "./hack/controlplane"},
-	} {
-		if os.Getenv(variable) != "" {
-			continue
-		}
-		value, err := goCommand(args...)
-		if err != nil {
-			return err
-		}
-		if err := os.Setenv(variable, value); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func goCommand(args ...string) (string, error) {
-	cmd := exec.Command("go", args...)
-	cmd.Stderr = os.Stderr
-	output, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", cmd, err)
-	}
-	return strings.TrimSpace(string(output)), nil
-}
-
-type scenario struct {
-	name string
-	run  func(*testing.T, *rig)
-}
-
-func TestBesideStock(t *testing.T) {
-	r := startRig(t)
-	t.Run("running", func(t *testing.T) {
-		for _, s := range []scenario{
-			{"quota before create", quotaBeforeCreate},
-			{"add-on before and conformance after an upgrade", hooksAroundUpgrade},
-			{"backup before plain deletion", backupBefore(deletePlainly)},
-			{"backup before foreground deletion", backupBefore(deleteInForeground)},
-			{"backup before namespace deletion", backupBefore(deleteNamespace)},
-			{"pruning children first", pruningChildrenFirst},
-			{"no handler applies", noHandlerApplies},
-			{"one extension for both managers", oneExtensionForBoth},
-			{"edits during a create hold", editsDuringCreateHold},
-			{"edits during an upgrade hold", editsDuringUpgradeHold},
-			{"pointing a Cluster away from its parts", pointingAway},
-			{"labelling a part with a decoy Cluster", decoyCluster},
-			{"pause of a user on a control plane", usersPauseOnControlPlane},
-			{"gaining a topology", gainingTopology},
-			{"opting in late", optingInLate},
-			{"opting out", optingOut},
-			{"release while the manager runs", releaseWhileRunning},
-			{"move", moveBetweenNamespaces},
-			{"move annotation needs permission", moveNeedsPermission},
-			{"refused Cluster is deleted", refusedClusterIsDeleted},
-			{"namespace of a refused Cluster is deleted", refusedNamespaceIsDeleted},
-			{"deleted during an upgrade hold", deletedDuringUpgradeHold},
-			{"skip-hook", skipHook},
-		} {
-			t.Run(s.name, func(t *testing.T) {
-				t.Parallel()
-				s.run(t, r)
-			})
-		}
+func TestBesideUpstream(t *testing.T) {
+	r := startRig(t, nil)
+	t.Cleanup(func() {
+		NewWithT(t).Expect(logLines(r.ours, `forbidden: User "system:serviceaccount:`)).To(BeEmpty(), "config/rbac must be enough")
 	})
-	// These stop a manager, so each runs alone.
-	for _, s := range []scenario{
-		{"stock restarts beside a foreign hook", stockRestartsBesideForeignHook},
+	schedule, withMachines := &schedule{t: t, rig: r}, newQueue(7)
+
+	// The longest come first.
+	schedule.share(withMachines, []scenario{
+		{"Machine hooks", machineHooksInOneLife(plainCluster)},
+		{"Machine hooks, with a ClusterClass", machineHooksInOneLife(classCluster)},
+		{"reject mode with Helm and kubectl", rejectModeWithEachTool},
+		{"version edits during repairs", versionEditsDuringRepairs},
+		{"one apply, control plane first", oneApply(controlPlaneFirst)},
+		{"one apply, workers first", oneApply(workersFirst)},
+		{"one apply, with a ClusterClass", oneApplyWithClusterClass},
+		{"second minor, rollback and edit during a rollout", unusualVersionEdits},
+		{"worker-only change, then deletion during a hold", workerOnlyChangeThenDeletion},
+		{"create gate, pruning and plain deletion", createGateThenDeletion},
+		{"version corrected before the first boot, then foreground deletion", correctedVersionThenDeletion},
+		{"namespace deletion", namespaceDeletion},
+	})
+	// These run no Machines.
+	schedule.share(newQueue(3), []scenario{
+		{"managed control plane and MachinePool", managedUpgrade},
+		{"no handler applies", noHandlerApplies},
+		{"one extension for both managers", oneExtensionForBoth},
+		{"edits during an upgrade hold", editsDuringUpgradeHold},
+		{"pointing a Cluster away from its parts", pointingAway},
+		{"labelling a part with a decoy Cluster", decoyCluster},
+		{"pause of a user on a control plane", usersPauseOnControlPlane},
+		{"gaining a topology", gainingTopology},
+		{"opting in late", optingInLate},
+		{"opting out", optingOut},
+		{"release while the manager runs", releaseWhileRunning},
+		{"move annotation needs permission", moveNeedsPermission},
+		{"refused Cluster is deleted", refusedClusterIsDeleted},
+		{"namespace of a refused Cluster is deleted", refusedNamespaceIsDeleted},
+		{"skip-hook", skipHook},
+	})
+	schedule.takeTurns(withMachines, []exclusiveScenario{
+		{"upstream restarts beside a foreign hook", upstreamRestartsBesideForeignHook},
 		{"killed at each step", killedAtEachStep},
+		{"holds of release one", holdsOfReleaseOne},
 		{"our manager is down", ourManagerIsDown},
-	} {
-		t.Run(s.name, func(t *testing.T) { s.run(t, r) })
-	}
-	NewWithT(t).Expect(r.ours.output()).NotTo(MatchRegexp(`forbidden: User "system:serviceaccount:`), "config/rbac/role.yaml must be enough")
+		// This one takes the in-memory provider away for good.
+		{"clusterctl move and restore", moveAndRestore},
+	})
 }

@@ -1,18 +1,15 @@
 package lifecycle
 
 import (
-	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
-	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -29,103 +26,165 @@ import (
 // rig is a management cluster.
 type rig struct {
 	*kit.Env
-	stock, ours *daemon
-	extension   *extension
-	providers   *providers
-	// editor may do anything to Cluster API's objects. operator has the role break-glass as well.
-	editor, operator client.Client
-	namespaces       atomic.Int32
+	// name tells the artifacts of two rigs apart.
+	name                                          string
+	core, bootstrap, controlPlane, inMemory, ours *kit.Manager
+	// installed is what our manifests created.
+	installed installation
+	extension *extension
+	mocks     *mocks
+	// editor may do anything to Cluster API's objects. operator has our role break-glass as well.
+	editor, operator user
+}
+
+type user struct {
+	client.Client
+	kubeconfig string
 }
 
 // ungatedLabel is on namespaces that the extension does not select.
 const ungatedLabel = "ungated"
 
-const accounts = `
-apiVersion: v1
-kind: ServiceAccount
-metadata: {name: manager, namespace: default}
----
+const usersManifest = `
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: editor}
 rules:
-  - apiGroups: ["", cluster.x-k8s.io, controlplane.cluster.x-k8s.io, infrastructure.cluster.x-k8s.io]
+  - apiGroups: ["", cluster.x-k8s.io, addons.cluster.x-k8s.io, bootstrap.cluster.x-k8s.io, clusterctl.cluster.x-k8s.io,
+      controlplane.cluster.x-k8s.io, infrastructure.cluster.x-k8s.io, ipam.cluster.x-k8s.io]
     resources: ["*"]
     verbs: ["*"]
-`
-
-func binding(role, subject string) string {
-	return fmt.Sprintf(`---
+  - apiGroups: [apiextensions.k8s.io, runtime.cluster.x-k8s.io]
+    resources: ["*"]
+    verbs: [get, list]
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
-metadata: {name: %[1]s}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: %[1]s}
-subjects: [%[2]s]
-`, role, subject)
-}
+metadata: {name: editor}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: editor}
+subjects: [{kind: User, name: editor}, {kind: User, name: operator}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: break-glass}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: runtime-sdk-break-glass}
+subjects: [{kind: User, name: operator}]
+`
 
-func startRig(t *testing.T) *rig {
+func ourConfig() string { return filepath.Join(kit.Root(), "config", "default") }
+
+// startRig starts a management cluster. first is nil, or the rig that is running already.
+//
+// The in-memory provider listens on fixed ports, so only one can run. A second rig uses the first one's for its
+// webhooks, which keep no state, and gets its controllers through takeInMemoryProviderFrom.
+func startRig(t *testing.T, first *rig) *rig {
 	g := NewWithT(t)
 	controllerManager := filepath.Join(os.Getenv(assetsVariable), "kube-controller-manager")
-	g.Expect(controllerManager).To(BeARegularFile(), "put micromamba on PATH, or point %s at a folder that also has kube-controller-manager", assetsVariable)
-	binary := kit.Build(t, ".")
-
-	stockConfig := filepath.Join(os.Getenv(stockModuleVariable), "core", "config")
-	r := &rig{Env: kit.StartEnv(t, kit.WithCRDs(providerCRDs()...), func(env *envtest.Environment) {
-		env.CRDDirectoryPaths, env.ErrorIfCRDPathMissing = []string{filepath.Join(stockConfig, "crd", "bases")}, true
-		env.WebhookInstallOptions.Paths = []string{filepath.Join(stockConfig, "webhook", "manifests.yaml")}
-		env.WebhookInstallOptions.IgnoreSchemeConvertible = true // points conversion at stock
-	})}
-	r.stock = newDaemon(t, &r.WebhookInstallOptions, os.Getenv(stockBinaryVariable), "--kubeconfig", r.Kubeconfig,
-		"--feature-gates=RuntimeSDK=true,ClusterTopology=true")
-	r.stock.launch()
-	kit.Run(t, exec.Command(controllerManager, "--kubeconfig", r.Kubeconfig, "--controllers=garbagecollector,namespace",
-		"--secure-port=0", "--leader-elect=false", "--kube-api-qps=100", "--kube-api-burst=200"))
-
-	rbac := filepath.Join(kit.Root(), "config", "rbac")
-	r.kubectl(t, accounts+binding("manager-role", "{kind: ServiceAccount, name: manager, namespace: default}")+
-		binding("editor", "{kind: User, name: editor}, {kind: User, name: operator}")+binding("break-glass", "{kind: User, name: operator}"),
-		"create", "--validate=false", "-f", filepath.Join(rbac, "role.yaml"), "-f", filepath.Join(rbac, "break_glass_role.yaml"), "-f", "-")
-	r.editor, r.operator = r.clientOf(t, "editor"), r.clientOf(t, "operator")
-	webhooks := &envtest.WebhookInstallOptions{
-		Paths: []string{filepath.Join(kit.Root(), "config", "webhook", "manifests.yaml")}, LocalServingHost: "127.0.0.1", MaxTime: r.WebhookInstallOptions.MaxTime,
+	g.Expect(controllerManager).To(BeARegularFile(), "put micromamba on PATH, or point %s at a directory that also has kube-controller-manager", assetsVariable)
+	binary := os.Getenv(managerVariable)
+	if binary == "" {
+		binary = kit.Build(t, ".")
 	}
-	t.Cleanup(func() { g.Expect(webhooks.Cleanup()).To(Succeed()) })
-	g.Expect(webhooks.Install(r.Config)).To(Succeed())
 
-	r.extension, r.providers = startExtension(t), startProviders(t, r)
-	r.stock.start()
+	r := &rig{name: "first", Env: kit.StartEnv(t, kit.WithCRDs(mockCRDs()...), func(env *envtest.Environment) {
+		env.ControlPlane.GetAPIServer().Configure().Set("enable-priority-and-fairness", "false")
+	})}
+	inMemoryWebhooks := newWebhookServer(t)
+	if first == nil {
+		r.extension = startExtension(t)
+	} else {
+		r.name, r.extension, inMemoryWebhooks = "second", first.extension, first.inMemory.Options.Webhooks
+	}
+	r.core = r.installProvider(t, programs.Core, newWebhookServer(t))
+	r.bootstrap = r.installProvider(t, programs.Bootstrap, newWebhookServer(t))
+	r.controlPlane = r.installProvider(t, programs.ControlPlane, newWebhookServer(t))
+	// The provider also has a Docker backend, which must not find a daemon.
+	r.inMemory = r.installProvider(t, programs.InMemory, inMemoryWebhooks, "POD_IP=127.0.0.1", "DOCKER_HOST=unix:///dev/null/docker.sock")
+	r.install(t, programs.Clusterctl.Config, nil)
+	ourWebhooks := newWebhookServer(t)
+	r.installed = r.install(t, ourConfig(), ourWebhooks)
+	for _, object := range decode(g, usersManifest) {
+		g.Expect(r.Client.Create(t.Context(), object)).To(Succeed())
+	}
+	r.editor, r.operator = r.newUser(t, "editor"), r.newUser(t, "operator")
+	r.ours = kit.NewManager(t, kit.ManagerOptions{
+		Binary: binary, Kubeconfig: r.accountKubeconfig(t, r.installed), Webhooks: ourWebhooks,
+		Flags: append(r.installed.featureGates(), "--resolve", r.extension.detour),
+	})
+
+	// The garbage collector looks for new kinds only twice a minute, so it starts after the CRDs are there.
+	kit.Run(t, exec.Command(controllerManager, "--kubeconfig", r.Kubeconfig, "--controllers=garbagecollector,namespace,clusterrole-aggregation",
+		"--secure-port=0", "--leader-elect=false", "--kube-api-qps=100", "--kube-api-burst=200"))
+	r.awaitAggregatedRoles(t)
+	providers := []*kit.Manager{r.core, r.bootstrap, r.controlPlane}
+	if first == nil {
+		providers = append(providers, r.inMemory)
+	}
+	for _, provider := range providers {
+		provider.Launch()
+	}
+	for _, provider := range providers {
+		provider.WaitReady(t)
+	}
+	r.mocks = startMocks(t, r)
 	r.extension.register(t, r, "gates", map[string]string{optInLabel: "enabled"}, &metav1.LabelSelector{
 		MatchExpressions: []metav1.LabelSelectorRequirement{{Key: ungatedLabel, Operator: metav1.LabelSelectorOpDoesNotExist}},
 	})
-	r.ours = newDaemon(t, webhooks, binary, "manager", "--kubeconfig", r.accountKubeconfig(t), "--webhook-host=127.0.0.1", "--resolve", r.extension.detour)
-	r.ours.start()
-	g.Expect(r.ours.output()).To(ContainSubstring(`mode="Follow"`))
+	r.ours.Start(t)
+	g.Expect(r.ours.Output()).To(ContainSubstring(`mode="Follow"`))
 	return r
 }
 
-func (r *rig) kubectl(t *testing.T, stdin string, args ...string) string {
-	t.Helper()
-	output, err := r.Kubectl(t.Context(), stdin, args...)
-	NewWithT(t).Expect(err).NotTo(HaveOccurred(), output)
-	return output
+func (r *rig) installProvider(t *testing.T, provider component, webhooks *envtest.WebhookInstallOptions, environ ...string) *kit.Manager {
+	installed := r.install(t, provider.Config, webhooks)
+	return kit.NewManager(t, kit.ManagerOptions{
+		Upstream: true, Binary: provider.Binary, Kubeconfig: r.accountKubeconfig(t, installed), Webhooks: webhooks, Environ: environ,
+		Flags: append(installed.featureGates(), "--skip-crd-migration-phases=StorageVersionMigration", "--skip-crd-migration-phases=CleanupManagedFields"),
+	})
 }
 
-func (r *rig) clientOf(t *testing.T, user string) client.Client {
+// takeInMemoryProviderFrom leaves the other rig without infrastructure. The provider rebuilds the workload clusters that were moved here.
+func (r *rig) takeInMemoryProviderFrom(t *testing.T, other *rig) {
+	other.inMemory.Kill()
+	r.inMemory.Start(t)
+}
+
+func (r *rig) awaitAggregatedRoles(t *testing.T) {
+	NewWithT(t).Eventually(func(g Gomega) {
+		var roles rbacv1.ClusterRoleList
+		g.Expect(r.Client.List(t.Context(), &roles)).To(Succeed())
+		for _, role := range roles.Items {
+			if role.AggregationRule != nil && role.Name != "runtime-sdk-policy-checks" { // only an admin adds to that one
+				g.Expect(role.Rules).NotTo(BeEmpty(), role.Name)
+			}
+		}
+	}).Should(Succeed())
+}
+
+func (r *rig) newUser(t *testing.T, name string) user {
 	impersonating := *r.Config
-	impersonating.Impersonate.UserName = user
+	impersonating.Impersonate.UserName = name
 	c, err := client.New(&impersonating, client.Options{Scheme: r.Client.Scheme(), Mapper: r.Client.RESTMapper()})
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	return c
+	return user{c, r.writeKubeconfig(t, func(auth *clientcmdapi.AuthInfo) { auth.Impersonate = name })}
 }
 
-// accountKubeconfig returns a kubeconfig that has only the token of our manager's ServiceAccount.
-func (r *rig) accountKubeconfig(t *testing.T) string {
+// accountKubeconfig returns a kubeconfig that has only a token of the Deployment's ServiceAccount.
+func (r *rig) accountKubeconfig(t *testing.T, installed installation) string {
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{
+		Namespace: installed.deployment.Namespace, Name: installed.deployment.Spec.Template.Spec.ServiceAccountName,
+	}}
+	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: ptr.To[int64](24 * 60 * 60)}}
+	NewWithT(t).Expect(r.Client.SubResource("token").Create(t.Context(), account, request)).To(Succeed())
+	return r.writeKubeconfig(t, func(auth *clientcmdapi.AuthInfo) { *auth = clientcmdapi.AuthInfo{Token: request.Status.Token} })
+}
+
+func (r *rig) writeKubeconfig(t *testing.T, change func(*clientcmdapi.AuthInfo)) string {
 	g := NewWithT(t)
-	kubeconfig, err := clientcmd.Load(r.KubeConfig)
+	kubeconfig, err := clientcmd.LoadFromFile(r.Kubeconfig)
 	g.Expect(err).NotTo(HaveOccurred())
-	for name := range kubeconfig.AuthInfos {
-		kubeconfig.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: r.kubectl(t, "", "create", "token", "manager", "--namespace=default")}
+	for _, auth := range kubeconfig.AuthInfos {
+		change(auth)
 	}
 	path := filepath.Join(t.TempDir(), "kubeconfig")
 	g.Expect(clientcmd.WriteToFile(*kubeconfig, path)).To(Succeed())
@@ -145,76 +204,4 @@ func (r *rig) runControllers(t *testing.T, setup func(manager.Manager)) {
 	stopped := make(chan error, 1)
 	go func() { stopped <- mgr.Start(t.Context()) }()
 	t.Cleanup(func() { g.Expect(<-stopped).To(Succeed()) })
-}
-
-// daemon is a manager that can be stopped and started again. It ends with the rig's test, whichever subtest started it.
-type daemon struct {
-	t      *testing.T
-	binary string
-	args   []string
-	health string
-
-	mu   sync.Mutex
-	runs []*kit.Process
-}
-
-func newDaemon(t *testing.T, webhooks *envtest.WebhookInstallOptions, binary string, args ...string) *daemon {
-	health := kit.FreeAddress(t)
-	return &daemon{t: t, binary: binary, health: health, args: append(args, "--health-addr", health, "--diagnostics-address=0",
-		"--webhook-port", strconv.Itoa(webhooks.LocalServingPort), "--webhook-cert-dir", webhooks.LocalServingCertDir)}
-}
-
-// process returns the latest run, or nil.
-func (d *daemon) process() *kit.Process {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if len(d.runs) == 0 {
-		return nil
-	}
-	return d.runs[len(d.runs)-1]
-}
-
-func (d *daemon) isRunning() bool {
-	if d.process() == nil {
-		return false
-	}
-	select {
-	case <-d.process().Done():
-		return false
-	default:
-		return true
-	}
-}
-
-func (d *daemon) launch() {
-	if !d.isRunning() {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.runs = append(d.runs, kit.Run(d.t, exec.Command(d.binary, d.args...)))
-	}
-}
-
-// start returns once the manager is ready.
-func (d *daemon) start() {
-	d.launch()
-	NewWithT(d.t).Eventually(func() (*http.Response, error) {
-		if !d.isRunning() {
-			return nil, StopTrying(d.binary + " has exited")
-		}
-		response, err := http.Get("http://" + d.health + "/readyz")
-		if err == nil {
-			err = response.Body.Close()
-		}
-		return response, err
-	}).WithPolling(pollQuickly).Should(HaveHTTPStatus(http.StatusOK))
-}
-
-func (d *daemon) output() string {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	var all strings.Builder
-	for _, run := range d.runs {
-		all.WriteString(run.Output())
-	}
-	return all.String()
 }

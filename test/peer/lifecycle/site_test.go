@@ -1,10 +1,11 @@
 package lifecycle
 
 import (
-	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -15,17 +16,19 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 )
 
-// Spelt out, because users depend on them.
+// Spelled out, because users depend on them.
 const (
-	ourPrefix      = "sdk.runtime.cluster.x-k8s.io/"
-	optInLabel     = ourPrefix + "lifecycle-hooks"
-	ourFinalizer   = ourPrefix + "lifecycle-hooks"
-	skipAnnotation = ourPrefix + "skip-hook"
-	moveAnnotation = "clusterctl.cluster.x-k8s.io/delete-for-move"
-	ourCondition   = "LifecycleHooksPassed"
+	ourPrefix           = "sdk.runtime.cluster.x-k8s.io/"
+	optInLabel          = ourPrefix + "lifecycle-hooks"
+	ourFinalizer        = ourPrefix + "lifecycle-hooks"
+	machineHooksLabel   = ourPrefix + "machine-hooks"
+	modeLabel           = ourPrefix + "upgrade-mode"
+	skipAnnotation      = ourPrefix + "skip-hook"
+	moveAnnotation      = "clusterctl.cluster.x-k8s.io/delete-for-move"
+	blockMoveAnnotation = "clusterctl.cluster.x-k8s.io/block-move"
+	ourCondition        = "LifecycleHooksPassed"
 )
 
 var (
@@ -35,50 +38,81 @@ var (
 	poolKind       = clusterv1.GroupVersion.WithKind("MachinePool")
 	machineKind    = clusterv1.GroupVersion.WithKind("Machine")
 	secretKind     = corev1.SchemeGroupVersion.WithKind("Secret")
+	eventKind      = corev1.SchemeGroupVersion.WithKind("Event")
 
-	// partKinds has owners before what they own.
-	partKinds = []schema.GroupVersionKind{infraKind, planeKind, secretKind, deploymentKind, setKind, machineKind, infraMachineKind, poolKind, infraPoolKind}
+	kubeadmPlaneKind  = controlPlanes.WithKind("KubeadmControlPlane")
+	kubeadmConfigKind = schema.GroupVersionKind{Group: "bootstrap.cluster.x-k8s.io", Version: "v1beta2", Kind: "KubeadmConfig"}
+	devClusterKind    = infrastructure.WithKind("DevCluster")
+	devMachineKind    = infrastructure.WithKind("DevMachine")
+
+	// partKinds has everything that must go when a Cluster is deleted.
+	partKinds = []schema.GroupVersionKind{
+		devClusterKind, mockInfraKind, kubeadmPlaneKind, mockPlaneKind, deploymentKind, setKind, machineKind, devMachineKind, kubeadmConfigKind, secretKind, poolKind, mockPoolKind,
+	}
+
+	optedIn = map[string]string{optInLabel: "enabled"}
+
+	namespaceCount atomic.Int32
 )
 
-// site is one Cluster, with what a test does to it. Its parts have the Cluster's name.
+// site is one Cluster, with what a test does to it. The names of its parts start with the Cluster's name.
 type site struct {
 	*WithT
 	client.ObjectKey
 	t   *testing.T
 	rig *rig
+	// plane and infra are the kinds that the Cluster refers to.
+	plane, infra schema.GroupVersionKind
 }
 
-// newSite makes a namespace that has opted in.
-func newSite(t *testing.T, r *rig) *site {
-	return newSiteLabelled(t, r, map[string]string{optInLabel: "enabled"})
-}
+// newSite makes a namespace that has opted in, for a Cluster on the kubeadm and in-memory providers.
+func newSite(t *testing.T, r *rig) *site { return newSiteLabelled(t, r, optedIn) }
+
+// newManagedSite is newSite for a Cluster with a managed control plane, which is a mock and needs no Machines.
+func newManagedSite(t *testing.T, r *rig) *site { return newSite(t, r).managed() }
 
 func newSiteLabelled(t *testing.T, r *rig, labels map[string]string) *site {
-	s := &site{WithT: NewWithT(t), t: t, rig: r, ObjectKey: client.ObjectKey{Namespace: fmt.Sprintf("team-%03d", r.namespaces.Add(1))}}
-	s.Expect(r.Client.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace, Labels: labels}})).To(Succeed())
-	t.Cleanup(s.explainFailure)
-	return s.neighbour("plain")
+	key := client.ObjectKey{Namespace: fmt.Sprintf("team-%03d", namespaceCount.Add(1)), Name: "plain"}
+	return (&site{WithT: NewWithT(t), t: t, ObjectKey: key, plane: kubeadmPlaneKind, infra: devClusterKind}).on(r, labels)
+}
+
+// on creates the site's namespace in a management cluster, and returns the site as it is there.
+func (s *site) on(r *rig, labels map[string]string) *site {
+	there := *s
+	there.rig = r
+	s.Expect(r.Client.Create(s.t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace, Labels: maps.Clone(labels)}})).To(Succeed())
+	s.t.Cleanup(func() {
+		there.reportFailure()
+		r.extension.unblockAll(s.Namespace)
+	})
+	return &there
+}
+
+func (s *site) managed() *site {
+	other := *s
+	other.plane, other.infra = mockPlaneKind, mockInfraKind
+	return &other
 }
 
 // neighbour returns another Cluster of the same namespace.
 func (s *site) neighbour(name string) *site {
 	other := *s
 	other.Name = name
-	s.t.Cleanup(func() { other.unblock(wholeLife...) })
 	return &other
 }
 
-func (s *site) explainFailure() {
-	if !s.t.Failed() {
-		return
+// step runs a part of a scenario as a subtest. If that fails, the scenario ends.
+func (s *site) step(name string, run func(*site)) {
+	if !s.t.Run(name, func(t *testing.T) { run(s.within(t)) }) {
+		s.t.FailNow()
 	}
-	clusters, _ := s.rig.Kubectl(context.WithoutCancel(s.t.Context()), "", "get", "clusters,machinedeployments,machinepools,machines,mockcontrolplanes", "-n", s.Namespace, "-o",
-		`jsonpath={range .items[*]}{.kind} {.metadata.name} {.metadata.deletionTimestamp} {.metadata.finalizers} {.metadata.annotations}{"\n"}{range .status.conditions[?(@.message!="")]}  {.type}={.status}: {.message}{"\n"}{end}{end}`)
-	s.t.Log(clusters)
-	for _, d := range []*daemon{s.rig.stock, s.rig.ours} {
-		lines := slices.DeleteFunc(strings.Split(d.output(), "\n"), func(line string) bool { return !strings.Contains(line, s.Namespace) })
-		s.t.Log(strings.Join(lines[max(0, len(lines)-10):], "\n"))
-	}
+}
+
+// within returns the site for use in a subtest.
+func (s *site) within(t *testing.T) *site {
+	other := *s
+	other.t, other.WithT = t, NewWithT(t)
+	return &other
 }
 
 func (s *site) block(names ...hook)   { s.rig.extension.setBlocked(s.ObjectKey, true, names...) }
@@ -94,13 +128,19 @@ func (s *site) hooksCalled() []hook {
 	return slices.Compact(names)
 }
 
-func (s *site) render(manifest string) string { return strings.ReplaceAll(manifest, "NAME", s.Name) }
+// callCount returns how often a hook was called with this result.
+func (s *site) callCount(name hook, blocked bool) int {
+	return len(slices.DeleteFunc(s.calls(), func(c call) bool { return c.Hook != name || c.Blocked != blocked }))
+}
+
+// render joins manifests and fills in their placeholders.
+func (s *site) render(manifests ...string) string {
+	return strings.NewReplacer("NAME", s.Name, "PLANE_KIND", s.plane.Kind, "INFRA_KIND", s.infra.Kind).Replace(strings.Join(manifests, "---\n"))
+}
 
 func (s *site) create(manifests ...string) {
 	s.t.Helper()
-	for document := range strings.SplitSeq(strings.Join(manifests, "---\n"), "---\n") {
-		object := &unstructured.Unstructured{}
-		s.Expect(yaml.Unmarshal([]byte(s.render(document)), object)).To(Succeed())
+	for _, object := range decode(s, s.render(manifests...)) {
 		object.SetNamespace(s.Namespace)
 		s.Expect(s.rig.editor.Create(s.t.Context(), object)).To(Succeed())
 	}
@@ -109,10 +149,14 @@ func (s *site) create(manifests ...string) {
 // createCluster creates the Cluster, its infrastructure and control plane, and then workers.
 func (s *site) createCluster(workers ...string) {
 	s.t.Helper()
-	s.create(append([]string{clusterManifest, infraManifest, planeManifest}, workers...)...)
+	parts := []string{clusterManifest, infraManifest, planeManifest(oldVersion, oldTemplate)}
+	if s.plane == mockPlaneKind {
+		parts = []string{clusterManifest, mockInfraManifest, mockPlaneManifest(oldVersion)}
+	}
+	s.create(append(parts, workers...)...)
 }
 
-// provision creates the Cluster, and waits until its first two hooks have passed.
+// provision creates the Cluster, and waits until its first two hooks have passed and it is at rest.
 func (s *site) provision(workers ...string) {
 	s.t.Helper()
 	s.createCluster(workers...)
@@ -120,9 +164,20 @@ func (s *site) provision(workers ...string) {
 	s.awaitProvisioned()
 }
 
+// tryKubectl runs kubectl as an admin, unless args say otherwise. Its error has kubectl's output.
+func (s *site) tryKubectl(manifest string, args ...string) (string, error) {
+	printed, err := s.rig.Kubectl(s.t.Context(), s.render(manifest), append(args, "--namespace", s.Namespace, "--validate=false", "-f", "-")...)
+	if err != nil {
+		return "", fmt.Errorf("%w: %s", err, printed)
+	}
+	return printed, nil
+}
+
 func (s *site) kubectl(manifest string, args ...string) string {
 	s.t.Helper()
-	return s.rig.kubectl(s.t, s.render(manifest), append(args, "--namespace", s.Namespace, "--validate=false", "-f", "-")...)
+	printed, err := s.tryKubectl(manifest, args...)
+	s.Expect(err).NotTo(HaveOccurred())
+	return printed
 }
 
 func (s *site) object(kind schema.GroupVersionKind) *unstructured.Unstructured {
@@ -170,7 +225,7 @@ func versionPatch(version string) string { return fmt.Sprintf(`{"spec":{"version
 
 func (s *site) setVersion(version string) {
 	s.t.Helper()
-	s.patch(planeKind, versionPatch(version))
+	s.patch(s.plane, versionPatch(version))
 }
 
 func (s *site) setOptIn(on bool) {
@@ -178,8 +233,12 @@ func (s *site) setOptIn(on bool) {
 	if on {
 		value = `"enabled"`
 	}
+	s.labelNamespace(optInLabel, value)
+}
+
+func (s *site) labelNamespace(key, jsonValue string) {
 	s.Expect(s.rig.Client.Patch(s.t.Context(), s.namespace(),
-		client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"labels":{%q:%s}}}`, optInLabel, value)))).To(Succeed())
+		client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"labels":{%q:%s}}}`, key, jsonValue)))).To(Succeed())
 }
 
 func (s *site) namespace() *corev1.Namespace {

@@ -1,2 +1,2 @@
-// Package negotiation shows that hook versions which stock Cluster API lacks cost its users nothing.
+// Package negotiation tests that our newer hook versions work with upstream Cluster API, which does not know them.
 package negotiation

@@ -8,9 +8,9 @@ import (
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	stockhooks "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
-	stockserver "sigs.k8s.io/cluster-api/exp/runtime/server"
-	"sigs.k8s.io/cluster-api/runtime-sdk-peer/stock"
+	upstreamhooks "sigs.k8s.io/cluster-api/api/runtime/hooks/v1alpha1"
+	upstreamserver "sigs.k8s.io/cluster-api/exp/runtime/server"
+	"sigs.k8s.io/cluster-api/runtime-sdk-peer/upstream"
 
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	runtimeclient "github.com/capi-runtime/runtime-sdk/exp/runtime/client"
@@ -23,7 +23,7 @@ import (
 
 var cluster = &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "one", UID: "1234"}}
 
-// BeforeLunch is a hook of another owner, which stock would reject the whole extension for.
+// BeforeLunch is a hook of another group. If it were offered to upstream, upstream would reject the whole extension.
 func BeforeLunch(*v1alpha2.BeforeClusterCreateRequest, *v1alpha2.BeforeClusterCreateResponse) {}
 
 // serveV1alpha2 runs an extension whose handlers are written for v1alpha2 alone. Its backup answers with the operationID.
@@ -55,27 +55,27 @@ func serveV1alpha2(t *testing.T) (url string, ca []byte) {
 	return kit.ServeHTTPS(t, leaf, srv).URL, leaf.CA
 }
 
-func TestAV1alpha2HandlerServesStockAndUs(t *testing.T) {
+func TestAV1alpha2HandlerServesUpstreamAndUs(t *testing.T) {
 	g := NewWithT(t)
 	url, ca := serveV1alpha2(t)
 
-	theirs := stock.NewClient(t, nil)
-	g.Expect(stock.Register(t, theirs, stock.Config("ext", url, ca))).To(And(
+	theirs := upstream.NewClient(t, nil)
+	g.Expect(upstream.Register(t, theirs, upstream.Config("ext", url, ca))).To(And(
 		ConsistOf(HaveField("Name", "backup.ext"), HaveField("Name", "quota.ext")),
 		HaveEach(HaveField("RequestHook.APIVersion", v1alpha1.GroupVersion.String()))))
-	operationSeenFromStock := func(to string) string {
-		response := &stockhooks.BeforeClusterUpgradeResponse{}
-		request := &stockhooks.BeforeClusterUpgradeRequest{Cluster: *cluster, FromKubernetesVersion: "v1.33.0", ToKubernetesVersion: to}
-		g.Expect(theirs.CallExtension(t.Context(), stockhooks.BeforeClusterUpgrade, cluster, "backup.ext", request, response)).To(Succeed())
+	operationSeenFromUpstream := func(to string) string {
+		response := &upstreamhooks.BeforeClusterUpgradeResponse{}
+		request := &upstreamhooks.BeforeClusterUpgradeRequest{Cluster: *cluster, FromKubernetesVersion: "v1.33.0", ToKubernetesVersion: to}
+		g.Expect(theirs.CallExtension(t.Context(), upstreamhooks.BeforeClusterUpgrade, cluster, "backup.ext", request, response)).To(Succeed())
 		g.Expect(response.RetryAfterSeconds).To(BeEquivalentTo(30))
 		return response.Message
 	}
-	operation := operationSeenFromStock("v1.34.0")
+	operation := operationSeenFromUpstream("v1.34.0")
 	g.Expect(operation).To(MatchRegexp("^[0-9a-f]{32}$"))
-	g.Expect(operationSeenFromStock("v1.34.0")).To(Equal(operation), "a retry")
-	g.Expect(operationSeenFromStock("v1.35.0")).NotTo(Equal(operation), "another transition")
-	g.Expect(theirs.CallExtension(t.Context(), stockhooks.BeforeClusterCreate, cluster, "quota.ext",
-		&stockhooks.BeforeClusterCreateRequest{Cluster: *cluster}, &stockhooks.BeforeClusterCreateResponse{})).
+	g.Expect(operationSeenFromUpstream("v1.34.0")).To(Equal(operation), "a retry")
+	g.Expect(operationSeenFromUpstream("v1.35.0")).NotTo(Equal(operation), "another transition")
+	g.Expect(theirs.CallExtension(t.Context(), upstreamhooks.BeforeClusterCreate, cluster, "quota.ext",
+		&upstreamhooks.BeforeClusterCreateRequest{Cluster: *cluster}, &upstreamhooks.BeforeClusterCreateResponse{})).
 		To(MatchError(ContainSubstring("failure response")))
 
 	ours := kit.NewClient(t, nil)
@@ -89,11 +89,11 @@ func TestAV1alpha2HandlerServesStockAndUs(t *testing.T) {
 		To(HaveField("Message", "backup.ext: "+operation), "a program of ours at v1alpha1 names the same operation")
 }
 
-func TestAV1alpha2CallerReachesStocksServer(t *testing.T) {
+func TestAV1alpha2CallerReachesUpstreamsServer(t *testing.T) {
 	leaf := kit.NewLeaf(t)
-	url := stock.Serve(t, leaf, stockserver.ExtensionHandler{Hook: stockhooks.BeforeClusterUpgrade, Name: "gate",
-		HandlerFunc: func(_ context.Context, req *stockhooks.BeforeClusterUpgradeRequest, resp *stockhooks.BeforeClusterUpgradeResponse) {
-			resp.Status, resp.RetryAfterSeconds, resp.Message = stockhooks.ResponseStatusSuccess, 7, req.ToKubernetesVersion
+	url := upstream.Serve(t, leaf, upstreamserver.ExtensionHandler{Hook: upstreamhooks.BeforeClusterUpgrade, Name: "gate",
+		HandlerFunc: func(_ context.Context, req *upstreamhooks.BeforeClusterUpgradeRequest, resp *upstreamhooks.BeforeClusterUpgradeResponse) {
+			resp.Status, resp.RetryAfterSeconds, resp.Message = upstreamhooks.ResponseStatusSuccess, 7, req.ToKubernetesVersion
 		}})
 	ours := kit.NewClient(t, nil)
 	kit.Register(t, ours, runtimeregistry.Extension{Name: "ext", URL: url, CABundle: leaf.CA})

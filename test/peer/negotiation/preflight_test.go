@@ -8,20 +8,20 @@ import (
 
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/runtime"
-	stockv1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
-	"sigs.k8s.io/cluster-api/runtime-sdk-peer/stock"
+	upstreamv1 "sigs.k8s.io/cluster-api/api/runtime/v1beta2"
+	"sigs.k8s.io/cluster-api/runtime-sdk-peer/upstream"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/capi-runtime/runtime-sdk/test/peer/kit"
 )
 
-func TestPreflightWithStocksCRDAndDocument(t *testing.T) {
+func TestPreflightWithUpstreamsCRDAndDocument(t *testing.T) {
 	g := NewWithT(t)
 	listed, err := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "sigs.k8s.io/cluster-api").Output()
 	g.Expect(err).NotTo(HaveOccurred())
 	module := strings.TrimSpace(string(listed))
-	// The one document that stock's module carries. It has GeneratePatches and ValidateTopology.
+	// The one document that upstream's module carries. It has GeneratePatches and ValidateTopology.
 	document := filepath.Join(module, "docs/proposals/images/topology-mutation-hook/runtime-sdk-openapi.yaml")
 	binary := kit.Build(t, ".")
 	env := kit.StartEnv(t, func(env *envtest.Environment) {
@@ -34,17 +34,17 @@ func TestPreflightWithStocksCRDAndDocument(t *testing.T) {
 	}
 
 	scheme := runtime.NewScheme()
-	g.Expect(stockv1.AddToScheme(scheme)).To(Succeed())
+	g.Expect(upstreamv1.AddToScheme(scheme)).To(Succeed())
 	api, err := client.New(env.Config, client.Options{Scheme: scheme})
 	g.Expect(err).NotTo(HaveOccurred())
 	url, ca := serveV1alpha2(t)
-	config := stock.Config("ext", url, ca)
+	config := upstream.Config("ext", url, ca)
 	g.Expect(api.Create(t.Context(), config)).To(Succeed())
 	status, output := preflight()
 	g.Expect(output).To(ContainSubstring("Unknown ext never discovered"))
 	g.Expect(status).To(Equal(1))
 
-	config.Status.Handlers = stock.Register(t, stock.NewClient(t, nil), config)
+	config.Status.Handlers = upstream.Register(t, upstream.NewClient(t, nil), config)
 	patches := *config.Status.Handlers[0].DeepCopy()
 	patches.Name, patches.RequestHook.Hook = "patches.ext", "GeneratePatches"
 	config.Status.Handlers = append(config.Status.Handlers, patches)

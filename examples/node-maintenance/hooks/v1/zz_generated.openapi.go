@@ -38,7 +38,7 @@ func schema_examplecom_node_maintenance_hooks_v1_BeforeCordonRequest(ref common.
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -109,7 +109,7 @@ func schema_examplecom_node_maintenance_hooks_v1_BeforeCordonResponse(ref common
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -117,14 +117,14 @@ func schema_examplecom_node_maintenance_hooks_v1_BeforeCordonResponse(ref common
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
 					},
 					"retryAfterSeconds": {
 						SchemaProps: spec.SchemaProps{
-							Description: "retryAfterSeconds blocks the operation when positive, and says when to ask again. Zero lets it go on. A negative value fails the call.",
+							Description: "retryAfterSeconds blocks the operation when positive, and says when to call again. Zero lets the operation proceed. A negative value fails the call.",
 							Default:     0,
 							Type:        []string{"integer"},
 							Format:      "int32",
@@ -144,7 +144,7 @@ func schema_examplecom_node_maintenance_hooks_v1_BeforeCordonResponse(ref common
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "warnings are shown to the operator and block nothing. Callers keep the first 16.",
+							Description: "warnings are shown to the user and do not block the operation. Callers keep the first 16.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{

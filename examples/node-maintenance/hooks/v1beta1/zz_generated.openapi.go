@@ -38,7 +38,7 @@ func schema_examplecom_node_maintenance_hooks_v1beta1_BeforeCordonRequest(ref co
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -88,7 +88,7 @@ func schema_examplecom_node_maintenance_hooks_v1beta1_BeforeCordonResponse(ref c
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -96,14 +96,14 @@ func schema_examplecom_node_maintenance_hooks_v1beta1_BeforeCordonResponse(ref c
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
 					},
 					"retryAfterSeconds": {
 						SchemaProps: spec.SchemaProps{
-							Description: "retryAfterSeconds blocks the operation when positive, and says when to ask again. Zero lets it go on. A negative value fails the call.",
+							Description: "retryAfterSeconds blocks the operation when positive, and says when to call again. Zero lets the operation proceed. A negative value fails the call.",
 							Default:     0,
 							Type:        []string{"integer"},
 							Format:      "int32",

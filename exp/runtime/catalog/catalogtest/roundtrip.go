@@ -18,28 +18,28 @@ import (
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
 )
 
-// maxDepth ends recursive types, and is below every field of a Cluster.
+// maxDepth stops the filling of recursive types. It is deep enough to reach every field of a Cluster.
 const maxDepth = 20
 
-// Options configures RoundTrip. The zero value will do.
+// Options configures RoundTrip. The zero value is valid.
 type Options struct {
 	// Seed picks the values. The same seed gives the same result.
 	Seed int64
 	// Rounds is the number of values tried for each type and pair of versions, 50 by default.
 	Rounds int
-	// Fillers take the place of random filling for types that allow only some values, or have a field that a newer
+	// Fillers replace the random values for types that allow only some values, or have a field that a newer
 	// version dropped on purpose. Each is a func(*T, randfill.Continue), of sigs.k8s.io/randfill.
 	Fillers []any
 }
 
-// RoundTrip checks rule 2 of the versioning rules, with random values, for every pair of versions of every hook:
+// RoundTrip checks versioning rule 2 (see docs/versioning.md) with random values, for every pair of versions of every hook:
 //
 //   - A request or response of the older version converts to the newer one and back unchanged.
-//   - One of the newer version converts to the older one. It may lose what is new, but not its settings,
-//     and a Failure or a block does not become a pass.
+//   - One of the newer version converts to the older one. It may lose new fields, but it keeps its settings,
+//     and a Failure or a blocking response does not become a passing one.
 //   - No conversion modifies its input.
 //
-// The error has one entry for each type and pair of versions that breaks this.
+// The error has one entry for each type and pair of versions that violates these rules.
 func RoundTrip(catalog *runtimecatalog.Catalog, options Options) error {
 	if catalog == nil || len(catalog.Definitions()) == 0 {
 		return errors.New("the catalog has no hooks to check: call AddToCatalog first")
@@ -47,31 +47,31 @@ func RoundTrip(catalog *runtimecatalog.Catalog, options Options) error {
 	if options.Rounds < 0 {
 		return errors.New("the number of rounds is negative")
 	}
-	var breaches []error
+	var violations []error
 	for _, newer := range catalog.Definitions() {
 		isOlder := false
 		for _, older := range catalog.Versions(newer.Group, newer.Hook) {
 			if isOlder {
-				breaches = append(breaches, checkVersions(catalog, older, newer, options)...)
+				violations = append(violations, checkVersions(catalog, older, newer, options)...)
 			}
 			isOlder = isOlder || older.Version == newer.Version
 		}
 	}
-	return errors.Join(breaches...)
+	return errors.Join(violations...)
 }
 
 func checkVersions(catalog *runtimecatalog.Catalog, older, newer runtimecatalog.Definition, options Options) []error {
-	var breaches []error
+	var violations []error
 	for _, p := range []pair{
 		{catalog, "request", older.NewRequest, newer.NewRequest},
 		{catalog, "response", func() runtime.Object { return older.NewResponse() }, func() runtime.Object { return newer.NewResponse() }},
 	} {
 		if err := p.check(options); err != nil {
-			breaches = append(breaches, fmt.Errorf("rule 2: the %s of %s %s, between %s and %s (seed %d): %w",
+			violations = append(violations, fmt.Errorf("rule 2: the %s of %s %s, between %s and %s (seed %d): %w",
 				p.part, older.Group, older.Hook, older.Version, newer.Version, options.Seed, err))
 		}
 	}
-	return breaches
+	return violations
 }
 
 // pair is two versions of a request, or of a response.
@@ -84,7 +84,7 @@ type pair struct {
 func (p pair) check(options Options) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("cannot make random values, so see Options.Fillers: %v", cause)
+			err = fmt.Errorf("cannot generate random values (see Options.Fillers): %v", cause)
 		}
 	}()
 	filler := newFiller(options)
@@ -98,7 +98,7 @@ func (p pair) check(options Options) (err error) {
 			return err
 		}
 		if diff := difference(original, back); diff != "" {
-			return fmt.Errorf("it changed on the way up and back (-before +after):\n%s", diff)
+			return fmt.Errorf("it changed when converted to the newer version and back (-before +after):\n%s", diff)
 		}
 
 		latest := p.newer()
@@ -116,7 +116,7 @@ func (p pair) convert(in, out runtime.Object) error {
 		return err
 	}
 	if diff := difference(before, in); diff != "" {
-		return fmt.Errorf("converting %T modified it, or its DeepCopyObject is stale (-before +after):\n%s", in, diff)
+		return fmt.Errorf("converting %T modified it, or its DeepCopyObject is out of date (-before +after):\n%s", in, diff)
 	}
 	from, isRequest := in.(hooks.Request)
 	if to, ok := out.(hooks.Request); ok && isRequest && !maps.Equal(from.GetCommonRequest().Settings, to.GetCommonRequest().Settings) {
@@ -126,7 +126,7 @@ func (p pair) convert(in, out runtime.Object) error {
 }
 
 func difference(a, b runtime.Object) string {
-	if reflect.DeepEqual(a, b) { // many times faster
+	if reflect.DeepEqual(a, b) { // much faster than gocmp.Diff
 		return ""
 	}
 	return gocmp.Diff(a, b, cmpopts.EquateEmpty(), gocmp.Exporter(func(reflect.Type) bool { return true }))

@@ -11,8 +11,8 @@ import (
 
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/catalog/catalogtest"
-	v1 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v1"
-	v2 "github.com/capi-runtime/runtime-sdk/internal/testhooks/v2"
+	v1 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v1"
+	v2 "github.com/capi-runtime/runtime-sdk/internal/testing/testhooks/v2"
 )
 
 // replacing returns the test hooks with one of their conversions replaced.
@@ -36,7 +36,7 @@ func dropDisk(in *v2.BeforeBackupRequest, out *v1.BeforeBackupRequest) {
 	out.CommonRequest = in.CommonRequest
 }
 
-func TestRule2BreachesAreNamed(t *testing.T) {
+func TestRule2ViolationsAreNamed(t *testing.T) {
 	unconverted := runtimecatalog.New()
 	old := &runtimecatalog.Builder{GroupVersion: schema.GroupVersion{Group: v1.GroupVersion.Group, Version: "v1beta1"}}
 	old.RegisterHook(v1.BeforeBackup, nil)
@@ -62,7 +62,7 @@ func TestRule2BreachesAreNamed(t *testing.T) {
 	}
 }
 
-func TestAFillerExcusesAFieldDroppedOnPurpose(t *testing.T) {
+func TestAFillerAllowsAFieldToBeDroppedOnPurpose(t *testing.T) {
 	g := NewWithT(t)
 	noDisk := func(request *v1.BeforeBackupRequest, c randfill.Continue) { c.Fill(&request.CommonRequest) }
 	g.Expect(catalogtest.RoundTrip(replacing(t, dropDisk), catalogtest.Options{Fillers: []any{noDisk}})).To(Succeed())

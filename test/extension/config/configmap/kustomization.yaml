@@ -1,4 +1,4 @@
-# Has the extension take its lifecycle answers from a ConfigMap, with an account that can read nothing else.
+# Makes the extension read its lifecycle responses from a ConfigMap, with a ServiceAccount that can read nothing else.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 

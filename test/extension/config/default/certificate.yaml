@@ -1,5 +1,5 @@
-# A self-signed serving certificate would be its own CA, and calls would fail at each renewal until both
-# ends had the new one. So a long-lived CA signs it.
+# A long-lived CA signs the serving certificate. With a self-signed one, calls would fail at each renewal
+# until both the extension and its callers had the new certificate.
 apiVersion: cert-manager.io/v1
 kind: Issuer
 metadata:
@@ -16,7 +16,7 @@ spec:
   commonName: test-extension-ca
   duration: 87600h
   secretName: test-extension-ca
-  # With the same key, a renewed CA still vouches for what it signed before.
+  # With the same key, the certificates that the CA has signed stay valid after it is renewed.
   privateKey: {algorithm: ECDSA, rotationPolicy: Never}
   issuerRef: {name: test-extension-self-signed}
 ---

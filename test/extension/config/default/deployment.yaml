@@ -15,7 +15,7 @@ spec:
         app.kubernetes.io/name: test-extension
     spec:
       automountServiceAccountToken: false
-      # The drain delay, the longest call (30 s), and a margin.
+      # This covers the drain delay, the longest call (30 s) and a margin.
       terminationGracePeriodSeconds: 40
       topologySpreadConstraints:
       - topologyKey: kubernetes.io/hostname
@@ -36,7 +36,7 @@ spec:
         args:
         - --addr=:9443
         - --cert-dir=/certs
-        # Connections keep arriving for a moment after SIGTERM, until the Service has dropped this Pod.
+        # Connections keep arriving for a moment after SIGTERM, until this Pod is removed from the Service.
         - --drain-delay=5s
         ports:
         - {name: https, containerPort: 9443}
@@ -48,6 +48,7 @@ spec:
           timeoutSeconds: 5
         resources:
           requests: {cpu: 10m, memory: 64Mi}
+          # The server's default for MaxRequestMemory suits this limit. Change the two together.
           limits: {memory: 256Mi}
         securityContext:
           allowPrivilegeEscalation: false

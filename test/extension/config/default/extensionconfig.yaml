@@ -3,7 +3,7 @@ kind: ExtensionConfig
 metadata:
   name: test-extension
   labels:
-    # Beside stock Cluster API, only extensions with this label are called for Clusters without a topology.
+    # If upstream Cluster API owns the ExtensionConfigs, only those with this label are called for Clusters without a topology.
     sdk.runtime.cluster.x-k8s.io/lifecycle-hooks: enabled
   annotations:
     runtime.cluster.x-k8s.io/inject-ca-from-secret: system/test-extension-tls

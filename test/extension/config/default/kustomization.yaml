@@ -15,8 +15,8 @@ resources:
 - poddisruptionbudget.yaml
 - networkpolicy.yaml
 
-# Only for an extension that reads from the API server. Without it, the Pods get no token.
 components:
+# Only an extension that reads from the API server needs this. Without it, the Pods get no token.
 - ../configmap
 
 images:
@@ -24,7 +24,7 @@ images:
   newName: ghcr.io/capi-runtime/test-extension
   newTag: dev
 
-# Carries the namespace above into the places where kustomize does not look for one.
+# Copies the namespace above into the fields that kustomize does not update automatically.
 replacements:
 - source: {kind: Service, fieldPath: metadata.namespace}
   targets:

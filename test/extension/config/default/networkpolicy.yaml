@@ -11,7 +11,7 @@ spec:
   - ports:
     - port: https
     from:
-    # The namespaces of the controllers that call hooks. Add that of any other.
+    # These are the namespaces of the controllers that call hooks. Add the namespace of any other caller.
     - namespaceSelector:
         matchExpressions:
         - key: kubernetes.io/metadata.name

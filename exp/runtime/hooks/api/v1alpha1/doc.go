@@ -1,4 +1,4 @@
-// Package v1alpha1 declares Discovery and the 16 hooks of Cluster API, in the one version that stock speaks.
+// Package v1alpha1 declares Discovery and the 16 hooks of Cluster API, in the only version that upstream Cluster API supports.
 //
 // +kubebuilder:object:generate=true
 // +k8s:openapi-gen=true

@@ -5,7 +5,7 @@ import (
 
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
-	"github.com/capi-runtime/runtime-sdk/internal/importedschemas"
+	"github.com/capi-runtime/runtime-sdk/exp/runtime/internal/importedschemas"
 )
 
 var (

@@ -7,18 +7,18 @@ import (
 
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha1"
-	"github.com/capi-runtime/runtime-sdk/internal/protocol"
+	"github.com/capi-runtime/runtime-sdk/internal/wire/protocol"
 )
 
-func TestItDeclaresExactlyStocksHooks(t *testing.T) {
+func TestItDeclaresExactlyUpstreamsHooks(t *testing.T) {
 	g := NewWithT(t)
 	catalog := runtimecatalog.New()
 	g.Expect(v1alpha1.AddToCatalog(catalog)).To(Succeed())
 
 	var blocking, plain []string
 	for _, hook := range catalog.Definitions() {
-		g.Expect(protocol.IsStockHook(hook.Group, hook.Hook)).NotTo(Equal(hook.IsDiscovery()), hook.Hook)
-		g.Expect(hook.Meta.Deprecation).To(BeNil(), "stock speaks nothing else")
+		g.Expect(protocol.IsUpstreamHook(hook.Group, hook.Hook)).NotTo(Equal(hook.IsDiscovery()), hook.Hook)
+		g.Expect(hook.Meta.Deprecation).To(BeNil(), "upstream speaks nothing else")
 		if hook.CanBlock() {
 			blocking = append(blocking, hook.Hook)
 		} else {

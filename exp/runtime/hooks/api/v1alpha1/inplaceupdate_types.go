@@ -15,11 +15,11 @@ type CanUpdateMachineRequest struct {
 	metav1.TypeMeta     `json:",inline"`
 	hooks.CommonRequest `json:",inline"`
 
-	// current is the state now.
+	// current is the current state.
 	// +required
 	Current MachineObjects `json:"current"`
 
-	// desired is the state to reach.
+	// desired is the desired state.
 	// +required
 	Desired MachineObjects `json:"desired"`
 }
@@ -52,11 +52,11 @@ type CanUpdateMachineSetRequest struct {
 	metav1.TypeMeta     `json:",inline"`
 	hooks.CommonRequest `json:",inline"`
 
-	// current is the state now.
+	// current is the current state.
 	// +required
 	Current MachineSetObjects `json:"current"`
 
-	// desired is the state to reach.
+	// desired is the desired state.
 	// +required
 	Desired MachineSetObjects `json:"desired"`
 }
@@ -89,7 +89,7 @@ type UpdateMachineRequest struct {
 	metav1.TypeMeta     `json:",inline"`
 	hooks.CommonRequest `json:",inline"`
 
-	// desired is the state to reach.
+	// desired is the desired state.
 	// +required
 	Desired MachineObjects `json:"desired"`
 }
@@ -140,7 +140,7 @@ type Patch struct {
 	// +required
 	PatchType PatchType `json:"patchType"`
 
-	// patch is a JSON document, so base64 on the wire.
+	// patch is a JSON document. It is base64-encoded in the response.
 	// +required
 	Patch []byte `json:"patch"`
 }
@@ -161,7 +161,7 @@ func init() {
 	catalogBuilder.RegisterHook(UpdateMachine, &runtimecatalog.HookMeta{
 		Tags:    []string{"In-Place Update Hooks"},
 		Summary: "Updates a Machine in place.",
-		Description: "Blocking means that the update is under way. The call is repeated until it passes, so it must be " +
+		Description: "Blocking means that the update is in progress. The call is repeated until it passes, so it must be " +
 			"idempotent.",
 	})
 }

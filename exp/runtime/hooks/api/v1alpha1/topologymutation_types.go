@@ -83,7 +83,7 @@ type DiscoverVariablesResponse struct {
 	metav1.TypeMeta      `json:",inline"`
 	hooks.CommonResponse `json:",inline"`
 
-	// variables are the definitions.
+	// variables are the variable definitions.
 	// +optional
 	// +listType=atomic
 	Variables []clusterv1.ClusterClassVariable `json:"variables,omitempty"`
@@ -94,7 +94,7 @@ func DiscoverVariables(*DiscoverVariablesRequest, *DiscoverVariablesResponse) {}
 
 // GeneratePatchesRequestItem is a template to patch.
 type GeneratePatchesRequestItem struct {
-	// uid ties a patch to this item. It means nothing outside the request.
+	// uid identifies this item in the response. It has no meaning outside this call.
 	// +required
 	UID types.UID `json:"uid"`
 
@@ -106,7 +106,7 @@ type GeneratePatchesRequestItem struct {
 	// +required
 	Object runtime.RawExtension `json:"object"`
 
-	// variables override those of the request, except for builtin, which is merged with it.
+	// variables override the request's variables. The variable named builtin is merged instead.
 	// +optional
 	// +listType=atomic
 	Variables []Variable `json:"variables,omitempty"`
@@ -114,7 +114,7 @@ type GeneratePatchesRequestItem struct {
 
 // GeneratePatchesResponseItem is the patch for one template.
 type GeneratePatchesResponseItem struct {
-	// uid is that of the request's item.
+	// uid is the uid of the request item that this patch applies to.
 	// +required
 	UID types.UID `json:"uid"`
 
@@ -122,7 +122,7 @@ type GeneratePatchesResponseItem struct {
 	// +required
 	PatchType PatchType `json:"patchType"`
 
-	// patch is a JSON document, so base64 on the wire.
+	// patch is a JSON document. It is base64-encoded in the response.
 	// +required
 	Patch []byte `json:"patch"`
 }
@@ -137,7 +137,7 @@ type ValidateTopologyRequestItem struct {
 	// +required
 	Object runtime.RawExtension `json:"object"`
 
-	// variables override those of the request, except for builtin, which is merged with it.
+	// variables override the request's variables. The variable named builtin is merged instead.
 	// +optional
 	// +listType=atomic
 	Variables []Variable `json:"variables,omitempty"`
@@ -149,30 +149,30 @@ type Variable struct {
 	// +required
 	Name string `json:"name"`
 
-	// value is any JSON value.
+	// value is any JSON value. That of builtin has the schema v1alpha1.Builtins.
 	// +required
 	Value apiextensionsv1.JSON `json:"value"`
 }
 
 // HolderReference points at the field that refers to a template.
 type HolderReference struct {
-	// apiVersion is that of the holding object.
+	// apiVersion is the API version of the object that refers to the template.
 	// +required
 	APIVersion string `json:"apiVersion"`
 
-	// kind is that of the holding object.
+	// kind is the kind of the object that refers to the template.
 	// +required
 	Kind string `json:"kind"`
 
-	// namespace is that of the holding object.
+	// namespace is the namespace of the object that refers to the template.
 	// +required
 	Namespace string `json:"namespace"`
 
-	// name is that of the holding object.
+	// name is the name of the object that refers to the template.
 	// +required
 	Name string `json:"name"`
 
-	// fieldPath is the referring field, such as spec.controlPlaneRef.
+	// fieldPath is the field that contains the reference, such as spec.controlPlaneRef.
 	// +required
 	FieldPath string `json:"fieldPath"`
 }
@@ -198,12 +198,12 @@ func init() {
 	catalogBuilder.RegisterHook(ValidateTopology, &runtimecatalog.HookMeta{
 		Tags:        []string{"Topology Mutation Hooks"},
 		Summary:     "Checks the templates of a Cluster's topology once all patches are applied.",
-		Description: "Failure keeps the topology from being applied.",
+		Description: "If a handler returns Failure, the topology is not applied.",
 	})
 	catalogBuilder.RegisterHook(DiscoverVariables, &runtimecatalog.HookMeta{
 		Tags:    []string{"Topology Mutation Hooks"},
 		Summary: "Lists the variables that an extension's patches read.",
-		Description: "The definitions join those of the ClusterClass, and the values in each Cluster are validated against " +
+		Description: "The definitions are added to those of the ClusterClass, and the values in each Cluster are validated against " +
 			"them.",
 	})
 }

@@ -14,11 +14,11 @@ type GenerateUpgradePlanRequest struct {
 	metav1.TypeMeta     `json:",inline"`
 	hooks.CommonRequest `json:",inline"`
 
-	// cluster is the Cluster concerned, without its status.
+	// cluster is the Cluster that the hook is called for, without its status.
 	// +required
 	Cluster clusterv1.Cluster `json:"cluster"`
 
-	// fromControlPlaneKubernetesVersion is the control plane's version now.
+	// fromControlPlaneKubernetesVersion is the control plane's current version.
 	// +required
 	FromControlPlaneKubernetesVersion string `json:"fromControlPlaneKubernetesVersion"`
 
@@ -37,12 +37,12 @@ type GenerateUpgradePlanResponse struct {
 	metav1.TypeMeta      `json:",inline"`
 	hooks.CommonResponse `json:",inline"`
 
-	// controlPlaneUpgrades lists the steps that the control plane has yet to take.
+	// controlPlaneUpgrades lists the remaining upgrade steps of the control plane.
 	// +optional
 	// +listType=atomic
 	ControlPlaneUpgrades []UpgradeStep `json:"controlPlaneUpgrades,omitempty"`
 
-	// workersUpgrades lists the steps that the workers have yet to take.
+	// workersUpgrades lists the remaining upgrade steps of the workers.
 	// +optional
 	// +listType=atomic
 	WorkersUpgrades []UpgradeStep `json:"workersUpgrades,omitempty"`

@@ -68,7 +68,7 @@ func schema_runtime_sdk_exp_runtime_hooks_CommonDetails(ref common.ReferenceCall
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
 			SchemaProps: spec.SchemaProps{
-				Description: "CommonDetails lets a response say more than its message. Embed it by value, inline.",
+				Description: "CommonDetails adds a reason and warnings to a response. Embed it by value, inline.",
 				Type:        []string{"object"},
 				Properties: map[string]spec.Schema{
 					"reason": {
@@ -85,7 +85,7 @@ func schema_runtime_sdk_exp_runtime_hooks_CommonDetails(ref common.ReferenceCall
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "warnings are shown to the operator and block nothing. Callers keep the first 16.",
+							Description: "warnings are shown to the user and do not block the operation. Callers keep the first 16.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -113,7 +113,7 @@ func schema_runtime_sdk_exp_runtime_hooks_CommonRequest(ref common.ReferenceCall
 				Properties: map[string]spec.Schema{
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -142,7 +142,7 @@ func schema_runtime_sdk_exp_runtime_hooks_CommonResponse(ref common.ReferenceCal
 				Properties: map[string]spec.Schema{
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.\n\nPossible enum values:\n - `\"Failure\"` means that it did not. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.\n\nPossible enum values:\n - `\"Failure\"` means that the handler could not do its work. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -151,7 +151,7 @@ func schema_runtime_sdk_exp_runtime_hooks_CommonResponse(ref common.ReferenceCal
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
@@ -167,12 +167,12 @@ func schema_runtime_sdk_exp_runtime_hooks_CommonRetryResponse(ref common.Referen
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
 			SchemaProps: spec.SchemaProps{
-				Description: "CommonRetryResponse takes the place of CommonResponse for a hook that can block.",
+				Description: "CommonRetryResponse is embedded instead of CommonResponse by a hook that can block.",
 				Type:        []string{"object"},
 				Properties: map[string]spec.Schema{
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.\n\nPossible enum values:\n - `\"Failure\"` means that it did not. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.\n\nPossible enum values:\n - `\"Failure\"` means that the handler could not do its work. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -181,14 +181,14 @@ func schema_runtime_sdk_exp_runtime_hooks_CommonRetryResponse(ref common.Referen
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
 					},
 					"retryAfterSeconds": {
 						SchemaProps: spec.SchemaProps{
-							Description: "retryAfterSeconds blocks the operation when positive, and says when to ask again. Zero lets it go on. A negative value fails the call.",
+							Description: "retryAfterSeconds blocks the operation when positive, and says when to call again. Zero lets the operation proceed. A negative value fails the call.",
 							Default:     0,
 							Type:        []string{"integer"},
 							Format:      "int32",
@@ -227,7 +227,7 @@ func schema_runtime_sdk_exp_runtime_hooks_DiscoveryRequest(ref common.ReferenceC
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "hooks lists every hook version that the caller knows. Stock Cluster API sends no list, and rejects an extension that offers it a hook it does not know.",
+							Description: "hooks lists every hook version that the caller knows. Upstream Cluster API sends no list, and rejects the whole extension if a handler uses a hook that it does not know.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -268,7 +268,7 @@ func schema_runtime_sdk_exp_runtime_hooks_DiscoveryResponse(ref common.Reference
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.\n\nPossible enum values:\n - `\"Failure\"` means that it did not. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.\n\nPossible enum values:\n - `\"Failure\"` means that the handler could not do its work. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -277,7 +277,7 @@ func schema_runtime_sdk_exp_runtime_hooks_DiscoveryResponse(ref common.Reference
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
@@ -317,7 +317,7 @@ func schema_runtime_sdk_exp_runtime_hooks_Handler(ref common.ReferenceCallback) 
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
 			SchemaProps: spec.SchemaProps{
-				Description: "Handler is an extension's offer to answer one hook.",
+				Description: "Handler describes one handler of an extension.",
 				Type:        []string{"object"},
 				Properties: map[string]spec.Schema{
 					"name": {
@@ -330,21 +330,21 @@ func schema_runtime_sdk_exp_runtime_hooks_Handler(ref common.ReferenceCallback) 
 					},
 					"requestHook": {
 						SchemaProps: spec.SchemaProps{
-							Description: "requestHook is the hook that the handler answers.",
+							Description: "requestHook is the hook that the handler implements.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("github.com/capi-runtime/runtime-sdk/exp/runtime/hooks.HookReference"),
 						},
 					},
 					"timeoutSeconds": {
 						SchemaProps: spec.SchemaProps{
-							Description: "timeoutSeconds suggests how long to wait for an answer: at most 30. Absent or 0 means 10.",
+							Description: "timeoutSeconds suggests how long to wait for a response. The maximum is 30; absent or 0 means 10.",
 							Type:        []string{"integer"},
 							Format:      "int32",
 						},
 					},
 					"failurePolicy": {
 						SchemaProps: spec.SchemaProps{
-							Description: "failurePolicy suggests what to do when there is no usable answer. Absent means Fail.\n\nPossible enum values:\n - `\"Fail\"` fails the call. It is the default.\n - `\"Ignore\"` skips the handler.",
+							Description: "failurePolicy suggests what happens when the handler cannot be reached or its response is invalid. It defaults to Fail.\n\nPossible enum values:\n - `\"Fail\"` fails the call. It is the default.\n - `\"Ignore\"` skips the handler.",
 							Type:        []string{"string"},
 							Format:      "",
 							Enum:        []interface{}{"Fail", "Ignore"},
@@ -376,7 +376,7 @@ func schema_runtime_sdk_exp_runtime_hooks_HookReference(ref common.ReferenceCall
 					},
 					"hook": {
 						SchemaProps: spec.SchemaProps{
-							Description: "hook is the hook's name, in any case.",
+							Description: "hook is the name of the hook. It is not case-sensitive.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -410,7 +410,7 @@ func schema_runtime_hooks_api_v1alpha1_AfterClusterUpgradeRequest(ref common.Ref
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -426,7 +426,7 @@ func schema_runtime_hooks_api_v1alpha1_AfterClusterUpgradeRequest(ref common.Ref
 					},
 					"cluster": {
 						SchemaProps: spec.SchemaProps{
-							Description: "cluster is the Cluster concerned, without its status.",
+							Description: "cluster is the Cluster that the hook is called for, without its status.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("sigs.k8s.io/cluster-api/api/core/v1beta2.Cluster"),
 						},
@@ -469,7 +469,7 @@ func schema_runtime_hooks_api_v1alpha1_AfterClusterUpgradeResponse(ref common.Re
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.\n\nPossible enum values:\n - `\"Failure\"` means that it did not. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.\n\nPossible enum values:\n - `\"Failure\"` means that the handler could not do its work. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -478,14 +478,14 @@ func schema_runtime_hooks_api_v1alpha1_AfterClusterUpgradeResponse(ref common.Re
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
 					},
 					"retryAfterSeconds": {
 						SchemaProps: spec.SchemaProps{
-							Description: "retryAfterSeconds blocks the operation when positive, and says when to ask again. Zero lets it go on. A negative value fails the call.",
+							Description: "retryAfterSeconds blocks the operation when positive, and says when to call again. Zero lets the operation proceed. A negative value fails the call.",
 							Default:     0,
 							Type:        []string{"integer"},
 							Format:      "int32",
@@ -519,7 +519,7 @@ func schema_runtime_hooks_api_v1alpha1_AfterControlPlaneInitializedRequest(ref c
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -535,7 +535,7 @@ func schema_runtime_hooks_api_v1alpha1_AfterControlPlaneInitializedRequest(ref c
 					},
 					"cluster": {
 						SchemaProps: spec.SchemaProps{
-							Description: "cluster is the Cluster concerned, without its status.",
+							Description: "cluster is the Cluster that the hook is called for, without its status.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("sigs.k8s.io/cluster-api/api/core/v1beta2.Cluster"),
 						},
@@ -570,7 +570,7 @@ func schema_runtime_hooks_api_v1alpha1_AfterControlPlaneInitializedResponse(ref 
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.\n\nPossible enum values:\n - `\"Failure\"` means that it did not. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.\n\nPossible enum values:\n - `\"Failure\"` means that the handler could not do its work. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -579,7 +579,7 @@ func schema_runtime_hooks_api_v1alpha1_AfterControlPlaneInitializedResponse(ref 
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
@@ -612,7 +612,7 @@ func schema_runtime_hooks_api_v1alpha1_AfterControlPlaneUpgradeRequest(ref commo
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -628,7 +628,7 @@ func schema_runtime_hooks_api_v1alpha1_AfterControlPlaneUpgradeRequest(ref commo
 					},
 					"cluster": {
 						SchemaProps: spec.SchemaProps{
-							Description: "cluster is the Cluster concerned, without its status.",
+							Description: "cluster is the Cluster that the hook is called for, without its status.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("sigs.k8s.io/cluster-api/api/core/v1beta2.Cluster"),
 						},
@@ -648,7 +648,7 @@ func schema_runtime_hooks_api_v1alpha1_AfterControlPlaneUpgradeRequest(ref commo
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "controlPlaneUpgrades lists the steps that the control plane has yet to take.",
+							Description: "controlPlaneUpgrades lists the remaining upgrade steps of the control plane.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -667,7 +667,7 @@ func schema_runtime_hooks_api_v1alpha1_AfterControlPlaneUpgradeRequest(ref commo
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "workersUpgrades lists the steps that the workers have yet to take.",
+							Description: "workersUpgrades lists the remaining upgrade steps of the workers.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -709,7 +709,7 @@ func schema_runtime_hooks_api_v1alpha1_AfterControlPlaneUpgradeResponse(ref comm
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.\n\nPossible enum values:\n - `\"Failure\"` means that it did not. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.\n\nPossible enum values:\n - `\"Failure\"` means that the handler could not do its work. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -718,14 +718,14 @@ func schema_runtime_hooks_api_v1alpha1_AfterControlPlaneUpgradeResponse(ref comm
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
 					},
 					"retryAfterSeconds": {
 						SchemaProps: spec.SchemaProps{
-							Description: "retryAfterSeconds blocks the operation when positive, and says when to ask again. Zero lets it go on. A negative value fails the call.",
+							Description: "retryAfterSeconds blocks the operation when positive, and says when to call again. Zero lets the operation proceed. A negative value fails the call.",
 							Default:     0,
 							Type:        []string{"integer"},
 							Format:      "int32",
@@ -759,7 +759,7 @@ func schema_runtime_hooks_api_v1alpha1_AfterWorkersUpgradeRequest(ref common.Ref
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -775,7 +775,7 @@ func schema_runtime_hooks_api_v1alpha1_AfterWorkersUpgradeRequest(ref common.Ref
 					},
 					"cluster": {
 						SchemaProps: spec.SchemaProps{
-							Description: "cluster is the Cluster concerned, without its status.",
+							Description: "cluster is the Cluster that the hook is called for, without its status.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("sigs.k8s.io/cluster-api/api/core/v1beta2.Cluster"),
 						},
@@ -795,7 +795,7 @@ func schema_runtime_hooks_api_v1alpha1_AfterWorkersUpgradeRequest(ref common.Ref
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "controlPlaneUpgrades lists the steps that the control plane has yet to take.",
+							Description: "controlPlaneUpgrades lists the remaining upgrade steps of the control plane.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -814,7 +814,7 @@ func schema_runtime_hooks_api_v1alpha1_AfterWorkersUpgradeRequest(ref common.Ref
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "workersUpgrades lists the steps that the workers have yet to take.",
+							Description: "workersUpgrades lists the remaining upgrade steps of the workers.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -856,7 +856,7 @@ func schema_runtime_hooks_api_v1alpha1_AfterWorkersUpgradeResponse(ref common.Re
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.\n\nPossible enum values:\n - `\"Failure\"` means that it did not. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.\n\nPossible enum values:\n - `\"Failure\"` means that the handler could not do its work. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -865,14 +865,14 @@ func schema_runtime_hooks_api_v1alpha1_AfterWorkersUpgradeResponse(ref common.Re
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
 					},
 					"retryAfterSeconds": {
 						SchemaProps: spec.SchemaProps{
-							Description: "retryAfterSeconds blocks the operation when positive, and says when to ask again. Zero lets it go on. A negative value fails the call.",
+							Description: "retryAfterSeconds blocks the operation when positive, and says when to call again. Zero lets the operation proceed. A negative value fails the call.",
 							Default:     0,
 							Type:        []string{"integer"},
 							Format:      "int32",
@@ -906,7 +906,7 @@ func schema_runtime_hooks_api_v1alpha1_BeforeClusterCreateRequest(ref common.Ref
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -922,7 +922,7 @@ func schema_runtime_hooks_api_v1alpha1_BeforeClusterCreateRequest(ref common.Ref
 					},
 					"cluster": {
 						SchemaProps: spec.SchemaProps{
-							Description: "cluster is the Cluster concerned, without its status.",
+							Description: "cluster is the Cluster that the hook is called for, without its status.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("sigs.k8s.io/cluster-api/api/core/v1beta2.Cluster"),
 						},
@@ -957,7 +957,7 @@ func schema_runtime_hooks_api_v1alpha1_BeforeClusterCreateResponse(ref common.Re
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.\n\nPossible enum values:\n - `\"Failure\"` means that it did not. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.\n\nPossible enum values:\n - `\"Failure\"` means that the handler could not do its work. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -966,14 +966,14 @@ func schema_runtime_hooks_api_v1alpha1_BeforeClusterCreateResponse(ref common.Re
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
 					},
 					"retryAfterSeconds": {
 						SchemaProps: spec.SchemaProps{
-							Description: "retryAfterSeconds blocks the operation when positive, and says when to ask again. Zero lets it go on. A negative value fails the call.",
+							Description: "retryAfterSeconds blocks the operation when positive, and says when to call again. Zero lets the operation proceed. A negative value fails the call.",
 							Default:     0,
 							Type:        []string{"integer"},
 							Format:      "int32",
@@ -1007,7 +1007,7 @@ func schema_runtime_hooks_api_v1alpha1_BeforeClusterDeleteRequest(ref common.Ref
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -1023,7 +1023,7 @@ func schema_runtime_hooks_api_v1alpha1_BeforeClusterDeleteRequest(ref common.Ref
 					},
 					"cluster": {
 						SchemaProps: spec.SchemaProps{
-							Description: "cluster is the Cluster concerned, without its status.",
+							Description: "cluster is the Cluster that the hook is called for, without its status.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("sigs.k8s.io/cluster-api/api/core/v1beta2.Cluster"),
 						},
@@ -1058,7 +1058,7 @@ func schema_runtime_hooks_api_v1alpha1_BeforeClusterDeleteResponse(ref common.Re
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.\n\nPossible enum values:\n - `\"Failure\"` means that it did not. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.\n\nPossible enum values:\n - `\"Failure\"` means that the handler could not do its work. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -1067,14 +1067,14 @@ func schema_runtime_hooks_api_v1alpha1_BeforeClusterDeleteResponse(ref common.Re
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
 					},
 					"retryAfterSeconds": {
 						SchemaProps: spec.SchemaProps{
-							Description: "retryAfterSeconds blocks the operation when positive, and says when to ask again. Zero lets it go on. A negative value fails the call.",
+							Description: "retryAfterSeconds blocks the operation when positive, and says when to call again. Zero lets the operation proceed. A negative value fails the call.",
 							Default:     0,
 							Type:        []string{"integer"},
 							Format:      "int32",
@@ -1108,7 +1108,7 @@ func schema_runtime_hooks_api_v1alpha1_BeforeClusterUpgradeRequest(ref common.Re
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -1124,7 +1124,7 @@ func schema_runtime_hooks_api_v1alpha1_BeforeClusterUpgradeRequest(ref common.Re
 					},
 					"cluster": {
 						SchemaProps: spec.SchemaProps{
-							Description: "cluster is the Cluster concerned, without its status.",
+							Description: "cluster is the Cluster that the hook is called for, without its status.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("sigs.k8s.io/cluster-api/api/core/v1beta2.Cluster"),
 						},
@@ -1152,7 +1152,7 @@ func schema_runtime_hooks_api_v1alpha1_BeforeClusterUpgradeRequest(ref common.Re
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "controlPlaneUpgrades lists the steps that the control plane has yet to take.",
+							Description: "controlPlaneUpgrades lists the remaining upgrade steps of the control plane.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -1171,7 +1171,7 @@ func schema_runtime_hooks_api_v1alpha1_BeforeClusterUpgradeRequest(ref common.Re
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "workersUpgrades lists the steps that the workers have yet to take.",
+							Description: "workersUpgrades lists the remaining upgrade steps of the workers.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -1213,7 +1213,7 @@ func schema_runtime_hooks_api_v1alpha1_BeforeClusterUpgradeResponse(ref common.R
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.\n\nPossible enum values:\n - `\"Failure\"` means that it did not. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.\n\nPossible enum values:\n - `\"Failure\"` means that the handler could not do its work. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -1222,14 +1222,14 @@ func schema_runtime_hooks_api_v1alpha1_BeforeClusterUpgradeResponse(ref common.R
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
 					},
 					"retryAfterSeconds": {
 						SchemaProps: spec.SchemaProps{
-							Description: "retryAfterSeconds blocks the operation when positive, and says when to ask again. Zero lets it go on. A negative value fails the call.",
+							Description: "retryAfterSeconds blocks the operation when positive, and says when to call again. Zero lets the operation proceed. A negative value fails the call.",
 							Default:     0,
 							Type:        []string{"integer"},
 							Format:      "int32",
@@ -1263,7 +1263,7 @@ func schema_runtime_hooks_api_v1alpha1_BeforeControlPlaneUpgradeRequest(ref comm
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -1279,7 +1279,7 @@ func schema_runtime_hooks_api_v1alpha1_BeforeControlPlaneUpgradeRequest(ref comm
 					},
 					"cluster": {
 						SchemaProps: spec.SchemaProps{
-							Description: "cluster is the Cluster concerned, without its status.",
+							Description: "cluster is the Cluster that the hook is called for, without its status.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("sigs.k8s.io/cluster-api/api/core/v1beta2.Cluster"),
 						},
@@ -1307,7 +1307,7 @@ func schema_runtime_hooks_api_v1alpha1_BeforeControlPlaneUpgradeRequest(ref comm
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "controlPlaneUpgrades lists the steps that the control plane has yet to take.",
+							Description: "controlPlaneUpgrades lists the remaining upgrade steps of the control plane.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -1326,7 +1326,7 @@ func schema_runtime_hooks_api_v1alpha1_BeforeControlPlaneUpgradeRequest(ref comm
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "workersUpgrades lists the steps that the workers have yet to take.",
+							Description: "workersUpgrades lists the remaining upgrade steps of the workers.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -1368,7 +1368,7 @@ func schema_runtime_hooks_api_v1alpha1_BeforeControlPlaneUpgradeResponse(ref com
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.\n\nPossible enum values:\n - `\"Failure\"` means that it did not. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.\n\nPossible enum values:\n - `\"Failure\"` means that the handler could not do its work. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -1377,14 +1377,14 @@ func schema_runtime_hooks_api_v1alpha1_BeforeControlPlaneUpgradeResponse(ref com
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
 					},
 					"retryAfterSeconds": {
 						SchemaProps: spec.SchemaProps{
-							Description: "retryAfterSeconds blocks the operation when positive, and says when to ask again. Zero lets it go on. A negative value fails the call.",
+							Description: "retryAfterSeconds blocks the operation when positive, and says when to call again. Zero lets the operation proceed. A negative value fails the call.",
 							Default:     0,
 							Type:        []string{"integer"},
 							Format:      "int32",
@@ -1418,7 +1418,7 @@ func schema_runtime_hooks_api_v1alpha1_BeforeWorkersUpgradeRequest(ref common.Re
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -1434,7 +1434,7 @@ func schema_runtime_hooks_api_v1alpha1_BeforeWorkersUpgradeRequest(ref common.Re
 					},
 					"cluster": {
 						SchemaProps: spec.SchemaProps{
-							Description: "cluster is the Cluster concerned, without its status.",
+							Description: "cluster is the Cluster that the hook is called for, without its status.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("sigs.k8s.io/cluster-api/api/core/v1beta2.Cluster"),
 						},
@@ -1462,7 +1462,7 @@ func schema_runtime_hooks_api_v1alpha1_BeforeWorkersUpgradeRequest(ref common.Re
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "controlPlaneUpgrades lists the steps that the control plane has yet to take.",
+							Description: "controlPlaneUpgrades lists the remaining upgrade steps of the control plane.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -1481,7 +1481,7 @@ func schema_runtime_hooks_api_v1alpha1_BeforeWorkersUpgradeRequest(ref common.Re
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "workersUpgrades lists the steps that the workers have yet to take.",
+							Description: "workersUpgrades lists the remaining upgrade steps of the workers.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -1523,7 +1523,7 @@ func schema_runtime_hooks_api_v1alpha1_BeforeWorkersUpgradeResponse(ref common.R
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.\n\nPossible enum values:\n - `\"Failure\"` means that it did not. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.\n\nPossible enum values:\n - `\"Failure\"` means that the handler could not do its work. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -1532,14 +1532,14 @@ func schema_runtime_hooks_api_v1alpha1_BeforeWorkersUpgradeResponse(ref common.R
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
 					},
 					"retryAfterSeconds": {
 						SchemaProps: spec.SchemaProps{
-							Description: "retryAfterSeconds blocks the operation when positive, and says when to ask again. Zero lets it go on. A negative value fails the call.",
+							Description: "retryAfterSeconds blocks the operation when positive, and says when to call again. Zero lets the operation proceed. A negative value fails the call.",
 							Default:     0,
 							Type:        []string{"integer"},
 							Format:      "int32",
@@ -1573,7 +1573,7 @@ func schema_runtime_hooks_api_v1alpha1_CanUpdateMachineRequest(ref common.Refere
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -1589,14 +1589,14 @@ func schema_runtime_hooks_api_v1alpha1_CanUpdateMachineRequest(ref common.Refere
 					},
 					"current": {
 						SchemaProps: spec.SchemaProps{
-							Description: "current is the state now.",
+							Description: "current is the current state.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha1.MachineObjects"),
 						},
 					},
 					"desired": {
 						SchemaProps: spec.SchemaProps{
-							Description: "desired is the state to reach.",
+							Description: "desired is the desired state.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha1.MachineObjects"),
 						},
@@ -1631,7 +1631,7 @@ func schema_runtime_hooks_api_v1alpha1_CanUpdateMachineResponse(ref common.Refer
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.\n\nPossible enum values:\n - `\"Failure\"` means that it did not. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.\n\nPossible enum values:\n - `\"Failure\"` means that the handler could not do its work. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -1640,7 +1640,7 @@ func schema_runtime_hooks_api_v1alpha1_CanUpdateMachineResponse(ref common.Refer
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
@@ -1696,7 +1696,7 @@ func schema_runtime_hooks_api_v1alpha1_CanUpdateMachineSetRequest(ref common.Ref
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -1712,14 +1712,14 @@ func schema_runtime_hooks_api_v1alpha1_CanUpdateMachineSetRequest(ref common.Ref
 					},
 					"current": {
 						SchemaProps: spec.SchemaProps{
-							Description: "current is the state now.",
+							Description: "current is the current state.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha1.MachineSetObjects"),
 						},
 					},
 					"desired": {
 						SchemaProps: spec.SchemaProps{
-							Description: "desired is the state to reach.",
+							Description: "desired is the desired state.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha1.MachineSetObjects"),
 						},
@@ -1754,7 +1754,7 @@ func schema_runtime_hooks_api_v1alpha1_CanUpdateMachineSetResponse(ref common.Re
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.\n\nPossible enum values:\n - `\"Failure\"` means that it did not. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.\n\nPossible enum values:\n - `\"Failure\"` means that the handler could not do its work. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -1763,7 +1763,7 @@ func schema_runtime_hooks_api_v1alpha1_CanUpdateMachineSetResponse(ref common.Re
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
@@ -1819,7 +1819,7 @@ func schema_runtime_hooks_api_v1alpha1_DiscoverVariablesRequest(ref common.Refer
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -1860,7 +1860,7 @@ func schema_runtime_hooks_api_v1alpha1_DiscoverVariablesResponse(ref common.Refe
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.\n\nPossible enum values:\n - `\"Failure\"` means that it did not. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.\n\nPossible enum values:\n - `\"Failure\"` means that the handler could not do its work. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -1869,7 +1869,7 @@ func schema_runtime_hooks_api_v1alpha1_DiscoverVariablesResponse(ref common.Refe
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
@@ -1881,7 +1881,7 @@ func schema_runtime_hooks_api_v1alpha1_DiscoverVariablesResponse(ref common.Refe
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "variables are the definitions.",
+							Description: "variables are the variable definitions.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -1923,7 +1923,7 @@ func schema_runtime_hooks_api_v1alpha1_GeneratePatchesRequest(ref common.Referen
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -1993,7 +1993,7 @@ func schema_runtime_hooks_api_v1alpha1_GeneratePatchesRequestItem(ref common.Ref
 				Properties: map[string]spec.Schema{
 					"uid": {
 						SchemaProps: spec.SchemaProps{
-							Description: "uid ties a patch to this item. It means nothing outside the request.",
+							Description: "uid identifies this item in the response. It has no meaning outside this call.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -2019,7 +2019,7 @@ func schema_runtime_hooks_api_v1alpha1_GeneratePatchesRequestItem(ref common.Ref
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "variables override those of the request, except for builtin, which is merged with it.",
+							Description: "variables override the request's variables. The variable named builtin is merged instead.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -2061,7 +2061,7 @@ func schema_runtime_hooks_api_v1alpha1_GeneratePatchesResponse(ref common.Refere
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.\n\nPossible enum values:\n - `\"Failure\"` means that it did not. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.\n\nPossible enum values:\n - `\"Failure\"` means that the handler could not do its work. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -2070,7 +2070,7 @@ func schema_runtime_hooks_api_v1alpha1_GeneratePatchesResponse(ref common.Refere
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
@@ -2112,7 +2112,7 @@ func schema_runtime_hooks_api_v1alpha1_GeneratePatchesResponseItem(ref common.Re
 				Properties: map[string]spec.Schema{
 					"uid": {
 						SchemaProps: spec.SchemaProps{
-							Description: "uid is that of the request's item.",
+							Description: "uid is the uid of the request item that this patch applies to.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -2129,7 +2129,7 @@ func schema_runtime_hooks_api_v1alpha1_GeneratePatchesResponseItem(ref common.Re
 					},
 					"patch": {
 						SchemaProps: spec.SchemaProps{
-							Description: "patch is a JSON document, so base64 on the wire.",
+							Description: "patch is a JSON document. It is base64-encoded in the response.",
 							Type:        []string{"string"},
 							Format:      "byte",
 						},
@@ -2162,7 +2162,7 @@ func schema_runtime_hooks_api_v1alpha1_GenerateUpgradePlanRequest(ref common.Ref
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -2178,14 +2178,14 @@ func schema_runtime_hooks_api_v1alpha1_GenerateUpgradePlanRequest(ref common.Ref
 					},
 					"cluster": {
 						SchemaProps: spec.SchemaProps{
-							Description: "cluster is the Cluster concerned, without its status.",
+							Description: "cluster is the Cluster that the hook is called for, without its status.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("sigs.k8s.io/cluster-api/api/core/v1beta2.Cluster"),
 						},
 					},
 					"fromControlPlaneKubernetesVersion": {
 						SchemaProps: spec.SchemaProps{
-							Description: "fromControlPlaneKubernetesVersion is the control plane's version now.",
+							Description: "fromControlPlaneKubernetesVersion is the control plane's current version.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -2236,7 +2236,7 @@ func schema_runtime_hooks_api_v1alpha1_GenerateUpgradePlanResponse(ref common.Re
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.\n\nPossible enum values:\n - `\"Failure\"` means that it did not. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.\n\nPossible enum values:\n - `\"Failure\"` means that the handler could not do its work. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -2245,7 +2245,7 @@ func schema_runtime_hooks_api_v1alpha1_GenerateUpgradePlanResponse(ref common.Re
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
@@ -2257,7 +2257,7 @@ func schema_runtime_hooks_api_v1alpha1_GenerateUpgradePlanResponse(ref common.Re
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "controlPlaneUpgrades lists the steps that the control plane has yet to take.",
+							Description: "controlPlaneUpgrades lists the remaining upgrade steps of the control plane.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -2276,7 +2276,7 @@ func schema_runtime_hooks_api_v1alpha1_GenerateUpgradePlanResponse(ref common.Re
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "workersUpgrades lists the steps that the workers have yet to take.",
+							Description: "workersUpgrades lists the remaining upgrade steps of the workers.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -2306,7 +2306,7 @@ func schema_runtime_hooks_api_v1alpha1_HolderReference(ref common.ReferenceCallb
 				Properties: map[string]spec.Schema{
 					"apiVersion": {
 						SchemaProps: spec.SchemaProps{
-							Description: "apiVersion is that of the holding object.",
+							Description: "apiVersion is the API version of the object that refers to the template.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -2314,7 +2314,7 @@ func schema_runtime_hooks_api_v1alpha1_HolderReference(ref common.ReferenceCallb
 					},
 					"kind": {
 						SchemaProps: spec.SchemaProps{
-							Description: "kind is that of the holding object.",
+							Description: "kind is the kind of the object that refers to the template.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -2322,7 +2322,7 @@ func schema_runtime_hooks_api_v1alpha1_HolderReference(ref common.ReferenceCallb
 					},
 					"namespace": {
 						SchemaProps: spec.SchemaProps{
-							Description: "namespace is that of the holding object.",
+							Description: "namespace is the namespace of the object that refers to the template.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -2330,7 +2330,7 @@ func schema_runtime_hooks_api_v1alpha1_HolderReference(ref common.ReferenceCallb
 					},
 					"name": {
 						SchemaProps: spec.SchemaProps{
-							Description: "name is that of the holding object.",
+							Description: "name is the name of the object that refers to the template.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -2338,7 +2338,7 @@ func schema_runtime_hooks_api_v1alpha1_HolderReference(ref common.ReferenceCallb
 					},
 					"fieldPath": {
 						SchemaProps: spec.SchemaProps{
-							Description: "fieldPath is the referring field, such as spec.controlPlaneRef.",
+							Description: "fieldPath is the field that contains the reference, such as spec.controlPlaneRef.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -2439,7 +2439,7 @@ func schema_runtime_hooks_api_v1alpha1_Patch(ref common.ReferenceCallback) commo
 					},
 					"patch": {
 						SchemaProps: spec.SchemaProps{
-							Description: "patch is a JSON document, so base64 on the wire.",
+							Description: "patch is a JSON document. It is base64-encoded in the response.",
 							Type:        []string{"string"},
 							Format:      "byte",
 						},
@@ -2472,7 +2472,7 @@ func schema_runtime_hooks_api_v1alpha1_UpdateMachineRequest(ref common.Reference
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -2488,7 +2488,7 @@ func schema_runtime_hooks_api_v1alpha1_UpdateMachineRequest(ref common.Reference
 					},
 					"desired": {
 						SchemaProps: spec.SchemaProps{
-							Description: "desired is the state to reach.",
+							Description: "desired is the desired state.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha1.MachineObjects"),
 						},
@@ -2523,7 +2523,7 @@ func schema_runtime_hooks_api_v1alpha1_UpdateMachineResponse(ref common.Referenc
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.\n\nPossible enum values:\n - `\"Failure\"` means that it did not. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.\n\nPossible enum values:\n - `\"Failure\"` means that the handler could not do its work. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -2532,14 +2532,14 @@ func schema_runtime_hooks_api_v1alpha1_UpdateMachineResponse(ref common.Referenc
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
 					},
 					"retryAfterSeconds": {
 						SchemaProps: spec.SchemaProps{
-							Description: "retryAfterSeconds blocks the operation when positive, and says when to ask again. Zero lets it go on. A negative value fails the call.",
+							Description: "retryAfterSeconds blocks the operation when positive, and says when to call again. Zero lets the operation proceed. A negative value fails the call.",
 							Default:     0,
 							Type:        []string{"integer"},
 							Format:      "int32",
@@ -2556,12 +2556,12 @@ func schema_runtime_hooks_api_v1alpha1_UpgradeStep(ref common.ReferenceCallback)
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
 			SchemaProps: spec.SchemaProps{
-				Description: "UpgradeStep is one stop on the way to a Kubernetes version.",
+				Description: "UpgradeStep is one step of an upgrade.",
 				Type:        []string{"object"},
 				Properties: map[string]spec.Schema{
 					"version": {
 						SchemaProps: spec.SchemaProps{
-							Description: "version is the Kubernetes version at this stop.",
+							Description: "version is the Kubernetes version that this step upgrades to.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -2595,7 +2595,7 @@ func schema_runtime_hooks_api_v1alpha1_ValidateTopologyRequest(ref common.Refere
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -2683,7 +2683,7 @@ func schema_runtime_hooks_api_v1alpha1_ValidateTopologyRequestItem(ref common.Re
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "variables override those of the request, except for builtin, which is merged with it.",
+							Description: "variables override the request's variables. The variable named builtin is merged instead.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -2725,7 +2725,7 @@ func schema_runtime_hooks_api_v1alpha1_ValidateTopologyResponse(ref common.Refer
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.\n\nPossible enum values:\n - `\"Failure\"` means that it did not. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.\n\nPossible enum values:\n - `\"Failure\"` means that the handler could not do its work. The call fails under any failure policy.\n - `\"Success\"` means that the handler did its work.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -2734,7 +2734,7 @@ func schema_runtime_hooks_api_v1alpha1_ValidateTopologyResponse(ref common.Refer
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
@@ -2763,7 +2763,7 @@ func schema_runtime_hooks_api_v1alpha1_Variable(ref common.ReferenceCallback) co
 					},
 					"value": {
 						SchemaProps: spec.SchemaProps{
-							Description: "value is any JSON value.",
+							Description: "value is any JSON value. That of builtin has the schema v1alpha1.Builtins.",
 							Ref:         ref("k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1.JSON"),
 						},
 					},

@@ -12,8 +12,7 @@ import (
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha1"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha2"
-	"github.com/capi-runtime/runtime-sdk/internal/hookcatalog"
-	"github.com/capi-runtime/runtime-sdk/internal/operationid"
+	"github.com/capi-runtime/runtime-sdk/internal/hooks/hookcatalog"
 )
 
 func TestEveryHookRoundTrips(t *testing.T) {
@@ -46,7 +45,7 @@ func TestConvertingUpDerivesTheOperationID(t *testing.T) {
 			newer, older := both[0].NewRequest(), both[1].NewRequest()
 			g.Expect(json.Unmarshal([]byte(request), older)).To(Succeed())
 			g.Expect(catalog.Convert(older, newer)).To(Succeed())
-			g.Expect(newer).To(HaveField("OperationID", operationid.Derive("u", hook, strings.Fields(versions)...)))
+			g.Expect(newer).To(HaveField("OperationID", v1alpha2.OperationID("u", hook, strings.Fields(versions)...)))
 
 			g.Expect(both[0].CanBlock()).To(Equal(both[1].CanBlock()))
 			_, detailed := both[0].NewResponse().(hooks.DetailedResponse)

@@ -8,12 +8,15 @@ import (
 	"net/http/httptest"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
 	runtimecatalog "github.com/capi-runtime/runtime-sdk/exp/runtime/catalog"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/hooks/api/v1alpha2"
 	"github.com/capi-runtime/runtime-sdk/exp/runtime/server"
 )
 
-// A handler written for v1alpha2 answers a caller at v1alpha1, and still gets an operationID.
+// A handler written for v1alpha2 serves a caller that uses v1alpha1, and still gets an operationID.
 func Example() {
 	catalog := runtimecatalog.New()
 	if err := v1alpha2.AddToCatalog(catalog); err != nil {
@@ -38,4 +41,17 @@ func Example() {
 		strings.NewReader(`{"cluster": {"metadata": {"uid": "1234"}}}`)))
 	fmt.Println(answer.Body)
 	// Output: {"status":"Success","message":"waiting for backup d4614b93d339636cd493d07287f9799e","retryAfterSeconds":30}
+}
+
+// A controller that calls a hook at v1alpha2 sets the operationID itself.
+func ExampleOperationID() {
+	cluster := &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: "prod", UID: "1234"}}
+
+	request := &v1alpha2.BeforeClusterDeleteRequest{
+		Cluster:     v1alpha2.ClusterForRequest(cluster),
+		OperationID: v1alpha2.OperationID(cluster.UID, "BeforeClusterDelete"),
+	}
+
+	fmt.Println(request.Cluster.Kind, request.Cluster.Name, request.OperationID)
+	// Output: Cluster prod d4614b93d339636cd493d07287f9799e
 }

@@ -18,8 +18,8 @@ var (
 	localSchemeBuilder = catalogBuilder
 )
 
-// AddToCatalog adds the hooks of this package to a catalog, and those of v1alpha1:
-// stock Cluster API and its extensions speak nothing else.
+// AddToCatalog adds the hooks of this package to a catalog. It also adds v1alpha1,
+// because upstream Cluster API and its extensions support only that version.
 func AddToCatalog(catalog *runtimecatalog.Catalog) error {
 	if err := v1alpha1.AddToCatalog(catalog); err != nil {
 		return err

@@ -14,12 +14,13 @@ type BeforeClusterCreateRequest struct {
 	metav1.TypeMeta     `json:",inline"`
 	hooks.CommonRequest `json:",inline"`
 
-	// operationID is the same on every retry of this hook for one transition of one Cluster.
+	// operationID identifies one operation on one Cluster, such as an upgrade to a version.
+	// It stays the same when this hook is called again for that operation.
 	// +required
 	// +k8s:conversion-gen=false
 	OperationID string `json:"operationID"`
 
-	// cluster is the Cluster concerned, without its status.
+	// cluster is the Cluster that the hook is called for, without its status.
 	// +required
 	Cluster clusterv1.Cluster `json:"cluster"`
 }
@@ -42,12 +43,13 @@ type AfterControlPlaneInitializedRequest struct {
 	metav1.TypeMeta     `json:",inline"`
 	hooks.CommonRequest `json:",inline"`
 
-	// operationID is the same on every retry of this hook for one transition of one Cluster.
+	// operationID identifies one operation on one Cluster, such as an upgrade to a version.
+	// It stays the same when this hook is called again for that operation.
 	// +required
 	// +k8s:conversion-gen=false
 	OperationID string `json:"operationID"`
 
-	// cluster is the Cluster concerned, without its status.
+	// cluster is the Cluster that the hook is called for, without its status.
 	// +required
 	Cluster clusterv1.Cluster `json:"cluster"`
 }
@@ -61,7 +63,7 @@ type AfterControlPlaneInitializedResponse struct {
 	hooks.CommonDetails `json:",inline"`
 }
 
-// AfterControlPlaneInitialized is called once the control plane first answers.
+// AfterControlPlaneInitialized is called when the control plane is reachable for the first time.
 func AfterControlPlaneInitialized(*AfterControlPlaneInitializedRequest, *AfterControlPlaneInitializedResponse) {
 }
 
@@ -71,12 +73,13 @@ type BeforeClusterUpgradeRequest struct {
 	metav1.TypeMeta     `json:",inline"`
 	hooks.CommonRequest `json:",inline"`
 
-	// operationID is the same on every retry of this hook for one transition of one Cluster.
+	// operationID identifies one operation on one Cluster, such as an upgrade to a version.
+	// It stays the same when this hook is called again for that operation.
 	// +required
 	// +k8s:conversion-gen=false
 	OperationID string `json:"operationID"`
 
-	// cluster is the Cluster concerned, without its status.
+	// cluster is the Cluster that the hook is called for, without its status.
 	// +required
 	Cluster clusterv1.Cluster `json:"cluster"`
 
@@ -88,12 +91,12 @@ type BeforeClusterUpgradeRequest struct {
 	// +required
 	ToKubernetesVersion string `json:"toKubernetesVersion"`
 
-	// controlPlaneUpgrades lists the steps that the control plane has yet to take.
+	// controlPlaneUpgrades lists the remaining upgrade steps of the control plane.
 	// +optional
 	// +listType=atomic
 	ControlPlaneUpgrades []UpgradeStep `json:"controlPlaneUpgrades,omitempty"`
 
-	// workersUpgrades lists the steps that the workers have yet to take.
+	// workersUpgrades lists the remaining upgrade steps of the workers.
 	// +optional
 	// +listType=atomic
 	WorkersUpgrades []UpgradeStep `json:"workersUpgrades,omitempty"`
@@ -117,12 +120,13 @@ type BeforeControlPlaneUpgradeRequest struct {
 	metav1.TypeMeta     `json:",inline"`
 	hooks.CommonRequest `json:",inline"`
 
-	// operationID is the same on every retry of this hook for one transition of one Cluster.
+	// operationID identifies one operation on one Cluster, such as an upgrade to a version.
+	// It stays the same when this hook is called again for that operation.
 	// +required
 	// +k8s:conversion-gen=false
 	OperationID string `json:"operationID"`
 
-	// cluster is the Cluster concerned, without its status.
+	// cluster is the Cluster that the hook is called for, without its status.
 	// +required
 	Cluster clusterv1.Cluster `json:"cluster"`
 
@@ -134,12 +138,12 @@ type BeforeControlPlaneUpgradeRequest struct {
 	// +required
 	ToKubernetesVersion string `json:"toKubernetesVersion"`
 
-	// controlPlaneUpgrades lists the steps that the control plane has yet to take.
+	// controlPlaneUpgrades lists the remaining upgrade steps of the control plane.
 	// +optional
 	// +listType=atomic
 	ControlPlaneUpgrades []UpgradeStep `json:"controlPlaneUpgrades,omitempty"`
 
-	// workersUpgrades lists the steps that the workers have yet to take.
+	// workersUpgrades lists the remaining upgrade steps of the workers.
 	// +optional
 	// +listType=atomic
 	WorkersUpgrades []UpgradeStep `json:"workersUpgrades,omitempty"`
@@ -164,12 +168,13 @@ type AfterControlPlaneUpgradeRequest struct {
 	metav1.TypeMeta     `json:",inline"`
 	hooks.CommonRequest `json:",inline"`
 
-	// operationID is the same on every retry of this hook for one transition of one Cluster.
+	// operationID identifies one operation on one Cluster, such as an upgrade to a version.
+	// It stays the same when this hook is called again for that operation.
 	// +required
 	// +k8s:conversion-gen=false
 	OperationID string `json:"operationID"`
 
-	// cluster is the Cluster concerned, without its status.
+	// cluster is the Cluster that the hook is called for, without its status.
 	// +required
 	Cluster clusterv1.Cluster `json:"cluster"`
 
@@ -177,12 +182,12 @@ type AfterControlPlaneUpgradeRequest struct {
 	// +required
 	KubernetesVersion string `json:"kubernetesVersion"`
 
-	// controlPlaneUpgrades lists the steps that the control plane has yet to take.
+	// controlPlaneUpgrades lists the remaining upgrade steps of the control plane.
 	// +optional
 	// +listType=atomic
 	ControlPlaneUpgrades []UpgradeStep `json:"controlPlaneUpgrades,omitempty"`
 
-	// workersUpgrades lists the steps that the workers have yet to take.
+	// workersUpgrades lists the remaining upgrade steps of the workers.
 	// +optional
 	// +listType=atomic
 	WorkersUpgrades []UpgradeStep `json:"workersUpgrades,omitempty"`
@@ -206,12 +211,13 @@ type BeforeWorkersUpgradeRequest struct {
 	metav1.TypeMeta     `json:",inline"`
 	hooks.CommonRequest `json:",inline"`
 
-	// operationID is the same on every retry of this hook for one transition of one Cluster.
+	// operationID identifies one operation on one Cluster, such as an upgrade to a version.
+	// It stays the same when this hook is called again for that operation.
 	// +required
 	// +k8s:conversion-gen=false
 	OperationID string `json:"operationID"`
 
-	// cluster is the Cluster concerned, without its status.
+	// cluster is the Cluster that the hook is called for, without its status.
 	// +required
 	Cluster clusterv1.Cluster `json:"cluster"`
 
@@ -223,12 +229,12 @@ type BeforeWorkersUpgradeRequest struct {
 	// +required
 	ToKubernetesVersion string `json:"toKubernetesVersion"`
 
-	// controlPlaneUpgrades lists the steps that the control plane has yet to take.
+	// controlPlaneUpgrades lists the remaining upgrade steps of the control plane.
 	// +optional
 	// +listType=atomic
 	ControlPlaneUpgrades []UpgradeStep `json:"controlPlaneUpgrades,omitempty"`
 
-	// workersUpgrades lists the steps that the workers have yet to take.
+	// workersUpgrades lists the remaining upgrade steps of the workers.
 	// +optional
 	// +listType=atomic
 	WorkersUpgrades []UpgradeStep `json:"workersUpgrades,omitempty"`
@@ -252,12 +258,13 @@ type AfterWorkersUpgradeRequest struct {
 	metav1.TypeMeta     `json:",inline"`
 	hooks.CommonRequest `json:",inline"`
 
-	// operationID is the same on every retry of this hook for one transition of one Cluster.
+	// operationID identifies one operation on one Cluster, such as an upgrade to a version.
+	// It stays the same when this hook is called again for that operation.
 	// +required
 	// +k8s:conversion-gen=false
 	OperationID string `json:"operationID"`
 
-	// cluster is the Cluster concerned, without its status.
+	// cluster is the Cluster that the hook is called for, without its status.
 	// +required
 	Cluster clusterv1.Cluster `json:"cluster"`
 
@@ -265,12 +272,12 @@ type AfterWorkersUpgradeRequest struct {
 	// +required
 	KubernetesVersion string `json:"kubernetesVersion"`
 
-	// controlPlaneUpgrades lists the steps that the control plane has yet to take.
+	// controlPlaneUpgrades lists the remaining upgrade steps of the control plane.
 	// +optional
 	// +listType=atomic
 	ControlPlaneUpgrades []UpgradeStep `json:"controlPlaneUpgrades,omitempty"`
 
-	// workersUpgrades lists the steps that the workers have yet to take.
+	// workersUpgrades lists the remaining upgrade steps of the workers.
 	// +optional
 	// +listType=atomic
 	WorkersUpgrades []UpgradeStep `json:"workersUpgrades,omitempty"`
@@ -294,12 +301,13 @@ type AfterClusterUpgradeRequest struct {
 	metav1.TypeMeta     `json:",inline"`
 	hooks.CommonRequest `json:",inline"`
 
-	// operationID is the same on every retry of this hook for one transition of one Cluster.
+	// operationID identifies one operation on one Cluster, such as an upgrade to a version.
+	// It stays the same when this hook is called again for that operation.
 	// +required
 	// +k8s:conversion-gen=false
 	OperationID string `json:"operationID"`
 
-	// cluster is the Cluster concerned, without its status.
+	// cluster is the Cluster that the hook is called for, without its status.
 	// +required
 	Cluster clusterv1.Cluster `json:"cluster"`
 
@@ -326,12 +334,13 @@ type BeforeClusterDeleteRequest struct {
 	metav1.TypeMeta     `json:",inline"`
 	hooks.CommonRequest `json:",inline"`
 
-	// operationID is the same on every retry of this hook for one transition of one Cluster.
+	// operationID identifies one operation on one Cluster, such as an upgrade to a version.
+	// It stays the same when this hook is called again for that operation.
 	// +required
 	// +k8s:conversion-gen=false
 	OperationID string `json:"operationID"`
 
-	// cluster is the Cluster concerned, without its status.
+	// cluster is the Cluster that the hook is called for, without its status.
 	// +required
 	Cluster clusterv1.Cluster `json:"cluster"`
 }
@@ -348,9 +357,9 @@ type BeforeClusterDeleteResponse struct {
 // BeforeClusterDelete is called before a deleted Cluster is torn down.
 func BeforeClusterDelete(*BeforeClusterDeleteRequest, *BeforeClusterDeleteResponse) {}
 
-// UpgradeStep is one stop on the way to a Kubernetes version.
+// UpgradeStep is one step of an upgrade.
 type UpgradeStep struct {
-	// version is the Kubernetes version at this stop.
+	// version is the Kubernetes version that this step upgrades to.
 	// +required
 	Version string `json:"version"`
 }
@@ -359,51 +368,49 @@ func init() {
 	catalogBuilder.RegisterHook(BeforeClusterCreate, &runtimecatalog.HookMeta{
 		Tags:    []string{"Lifecycle Hooks"},
 		Summary: "Called before anything is provisioned for a new Cluster.",
-		Description: "The Cluster object exists and nothing else does. Blocking holds provisioning, for example until " +
+		Description: "The Cluster object exists, but nothing has been provisioned. Blocking delays provisioning, for example until " +
 			"there is quota.",
 	})
 	catalogBuilder.RegisterHook(AfterControlPlaneInitialized, &runtimecatalog.HookMeta{
 		Tags:    []string{"Lifecycle Hooks"},
-		Summary: "Called once the control plane first answers.",
+		Summary: "Called when the control plane is reachable for the first time.",
 		Description: "The API server of the workload cluster is reachable, so add-ons can be installed. It cannot block; a " +
 			"failed call is repeated.",
 	})
 	catalogBuilder.RegisterHook(BeforeClusterUpgrade, &runtimecatalog.HookMeta{
 		Tags:    []string{"Lifecycle Hooks"},
 		Summary: "Called once before an upgrade starts.",
-		Description: "A new Kubernetes version was requested and no Machine has changed yet. Blocking holds the whole " +
+		Description: "A new Kubernetes version was requested and no Machine has changed yet. Blocking delays the whole " +
 			"upgrade.",
 	})
 	catalogBuilder.RegisterHook(BeforeControlPlaneUpgrade, &runtimecatalog.HookMeta{
 		Tags:        []string{"Lifecycle Hooks"},
 		Summary:     "Called before each step of the control plane's upgrade.",
-		Description: "The versions are those of this step. Blocking keeps the control plane where it is.",
+		Description: "The request has the versions of this step. Blocking keeps the control plane at its current version.",
 	})
 	catalogBuilder.RegisterHook(AfterControlPlaneUpgrade, &runtimecatalog.HookMeta{
 		Tags:        []string{"Lifecycle Hooks"},
 		Summary:     "Called after each step of the control plane's upgrade.",
-		Description: "Every control plane Machine runs the new version. Blocking holds what follows in the upgrade.",
+		Description: "Every control plane Machine runs the new version. Blocking delays the rest of the upgrade.",
 	})
 	catalogBuilder.RegisterHook(BeforeWorkersUpgrade, &runtimecatalog.HookMeta{
-		Tags:    []string{"Lifecycle Hooks"},
-		Summary: "Called before each step of the workers' upgrade.",
-		Description: "The versions are those of this step. Blocking keeps the workers where they are. Only Clusters with a " +
-			"topology get this hook.",
+		Tags:        []string{"Lifecycle Hooks"},
+		Summary:     "Called before each step of the workers' upgrade.",
+		Description: "The request has the versions of this step. Blocking keeps the workers at their current version.",
 	})
 	catalogBuilder.RegisterHook(AfterWorkersUpgrade, &runtimecatalog.HookMeta{
-		Tags:    []string{"Lifecycle Hooks"},
-		Summary: "Called after each step of the workers' upgrade.",
-		Description: "Every worker runs the new version. Blocking holds what follows in the upgrade. Only Clusters with a " +
-			"topology get this hook.",
+		Tags:        []string{"Lifecycle Hooks"},
+		Summary:     "Called after each step of the workers' upgrade.",
+		Description: "Every worker runs the new version. Blocking delays the rest of the upgrade.",
 	})
 	catalogBuilder.RegisterHook(AfterClusterUpgrade, &runtimecatalog.HookMeta{
 		Tags:        []string{"Lifecycle Hooks"},
 		Summary:     "Called once the control plane and all workers are upgraded.",
-		Description: "This is the place for conformance tests. Blocking holds the next upgrade.",
+		Description: "Use it to run conformance tests, for example. Blocking delays the next upgrade.",
 	})
 	catalogBuilder.RegisterHook(BeforeClusterDelete, &runtimecatalog.HookMeta{
 		Tags:        []string{"Lifecycle Hooks"},
 		Summary:     "Called before a deleted Cluster is torn down.",
-		Description: "The workload cluster still runs. Blocking holds the teardown, for example until a backup is done.",
+		Description: "The workload cluster still runs. Blocking delays the deletion, for example until a backup is done.",
 	})
 }

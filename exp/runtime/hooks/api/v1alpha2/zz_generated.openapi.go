@@ -55,7 +55,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterClusterUpgradeRequest(ref common.Ref
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -71,7 +71,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterClusterUpgradeRequest(ref common.Ref
 					},
 					"operationID": {
 						SchemaProps: spec.SchemaProps{
-							Description: "operationID is the same on every retry of this hook for one transition of one Cluster.",
+							Description: "operationID identifies one operation on one Cluster, such as an upgrade to a version. It stays the same when this hook is called again for that operation.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -79,7 +79,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterClusterUpgradeRequest(ref common.Ref
 					},
 					"cluster": {
 						SchemaProps: spec.SchemaProps{
-							Description: "cluster is the Cluster concerned, without its status.",
+							Description: "cluster is the Cluster that the hook is called for, without its status.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("sigs.k8s.io/cluster-api/api/core/v1beta2.Cluster"),
 						},
@@ -122,7 +122,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterClusterUpgradeResponse(ref common.Re
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -130,14 +130,14 @@ func schema_runtime_hooks_api_v1alpha2_AfterClusterUpgradeResponse(ref common.Re
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
 					},
 					"retryAfterSeconds": {
 						SchemaProps: spec.SchemaProps{
-							Description: "retryAfterSeconds blocks the operation when positive, and says when to ask again. Zero lets it go on. A negative value fails the call.",
+							Description: "retryAfterSeconds blocks the operation when positive, and says when to call again. Zero lets the operation proceed. A negative value fails the call.",
 							Default:     0,
 							Type:        []string{"integer"},
 							Format:      "int32",
@@ -157,7 +157,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterClusterUpgradeResponse(ref common.Re
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "warnings are shown to the operator and block nothing. Callers keep the first 16.",
+							Description: "warnings are shown to the user and do not block the operation. Callers keep the first 16.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -198,7 +198,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterControlPlaneInitializedRequest(ref c
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -214,7 +214,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterControlPlaneInitializedRequest(ref c
 					},
 					"operationID": {
 						SchemaProps: spec.SchemaProps{
-							Description: "operationID is the same on every retry of this hook for one transition of one Cluster.",
+							Description: "operationID identifies one operation on one Cluster, such as an upgrade to a version. It stays the same when this hook is called again for that operation.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -222,7 +222,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterControlPlaneInitializedRequest(ref c
 					},
 					"cluster": {
 						SchemaProps: spec.SchemaProps{
-							Description: "cluster is the Cluster concerned, without its status.",
+							Description: "cluster is the Cluster that the hook is called for, without its status.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("sigs.k8s.io/cluster-api/api/core/v1beta2.Cluster"),
 						},
@@ -257,7 +257,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterControlPlaneInitializedResponse(ref 
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -265,7 +265,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterControlPlaneInitializedResponse(ref 
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
@@ -284,7 +284,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterControlPlaneInitializedResponse(ref 
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "warnings are shown to the operator and block nothing. Callers keep the first 16.",
+							Description: "warnings are shown to the user and do not block the operation. Callers keep the first 16.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -325,7 +325,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterControlPlaneUpgradeRequest(ref commo
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -341,7 +341,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterControlPlaneUpgradeRequest(ref commo
 					},
 					"operationID": {
 						SchemaProps: spec.SchemaProps{
-							Description: "operationID is the same on every retry of this hook for one transition of one Cluster.",
+							Description: "operationID identifies one operation on one Cluster, such as an upgrade to a version. It stays the same when this hook is called again for that operation.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -349,7 +349,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterControlPlaneUpgradeRequest(ref commo
 					},
 					"cluster": {
 						SchemaProps: spec.SchemaProps{
-							Description: "cluster is the Cluster concerned, without its status.",
+							Description: "cluster is the Cluster that the hook is called for, without its status.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("sigs.k8s.io/cluster-api/api/core/v1beta2.Cluster"),
 						},
@@ -369,7 +369,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterControlPlaneUpgradeRequest(ref commo
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "controlPlaneUpgrades lists the steps that the control plane has yet to take.",
+							Description: "controlPlaneUpgrades lists the remaining upgrade steps of the control plane.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -388,7 +388,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterControlPlaneUpgradeRequest(ref commo
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "workersUpgrades lists the steps that the workers have yet to take.",
+							Description: "workersUpgrades lists the remaining upgrade steps of the workers.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -430,7 +430,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterControlPlaneUpgradeResponse(ref comm
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -438,14 +438,14 @@ func schema_runtime_hooks_api_v1alpha2_AfterControlPlaneUpgradeResponse(ref comm
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
 					},
 					"retryAfterSeconds": {
 						SchemaProps: spec.SchemaProps{
-							Description: "retryAfterSeconds blocks the operation when positive, and says when to ask again. Zero lets it go on. A negative value fails the call.",
+							Description: "retryAfterSeconds blocks the operation when positive, and says when to call again. Zero lets the operation proceed. A negative value fails the call.",
 							Default:     0,
 							Type:        []string{"integer"},
 							Format:      "int32",
@@ -465,7 +465,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterControlPlaneUpgradeResponse(ref comm
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "warnings are shown to the operator and block nothing. Callers keep the first 16.",
+							Description: "warnings are shown to the user and do not block the operation. Callers keep the first 16.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -506,7 +506,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterWorkersUpgradeRequest(ref common.Ref
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -522,7 +522,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterWorkersUpgradeRequest(ref common.Ref
 					},
 					"operationID": {
 						SchemaProps: spec.SchemaProps{
-							Description: "operationID is the same on every retry of this hook for one transition of one Cluster.",
+							Description: "operationID identifies one operation on one Cluster, such as an upgrade to a version. It stays the same when this hook is called again for that operation.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -530,7 +530,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterWorkersUpgradeRequest(ref common.Ref
 					},
 					"cluster": {
 						SchemaProps: spec.SchemaProps{
-							Description: "cluster is the Cluster concerned, without its status.",
+							Description: "cluster is the Cluster that the hook is called for, without its status.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("sigs.k8s.io/cluster-api/api/core/v1beta2.Cluster"),
 						},
@@ -550,7 +550,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterWorkersUpgradeRequest(ref common.Ref
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "controlPlaneUpgrades lists the steps that the control plane has yet to take.",
+							Description: "controlPlaneUpgrades lists the remaining upgrade steps of the control plane.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -569,7 +569,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterWorkersUpgradeRequest(ref common.Ref
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "workersUpgrades lists the steps that the workers have yet to take.",
+							Description: "workersUpgrades lists the remaining upgrade steps of the workers.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -611,7 +611,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterWorkersUpgradeResponse(ref common.Re
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -619,14 +619,14 @@ func schema_runtime_hooks_api_v1alpha2_AfterWorkersUpgradeResponse(ref common.Re
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
 					},
 					"retryAfterSeconds": {
 						SchemaProps: spec.SchemaProps{
-							Description: "retryAfterSeconds blocks the operation when positive, and says when to ask again. Zero lets it go on. A negative value fails the call.",
+							Description: "retryAfterSeconds blocks the operation when positive, and says when to call again. Zero lets the operation proceed. A negative value fails the call.",
 							Default:     0,
 							Type:        []string{"integer"},
 							Format:      "int32",
@@ -646,7 +646,7 @@ func schema_runtime_hooks_api_v1alpha2_AfterWorkersUpgradeResponse(ref common.Re
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "warnings are shown to the operator and block nothing. Callers keep the first 16.",
+							Description: "warnings are shown to the user and do not block the operation. Callers keep the first 16.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -687,7 +687,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeClusterCreateRequest(ref common.Ref
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -703,7 +703,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeClusterCreateRequest(ref common.Ref
 					},
 					"operationID": {
 						SchemaProps: spec.SchemaProps{
-							Description: "operationID is the same on every retry of this hook for one transition of one Cluster.",
+							Description: "operationID identifies one operation on one Cluster, such as an upgrade to a version. It stays the same when this hook is called again for that operation.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -711,7 +711,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeClusterCreateRequest(ref common.Ref
 					},
 					"cluster": {
 						SchemaProps: spec.SchemaProps{
-							Description: "cluster is the Cluster concerned, without its status.",
+							Description: "cluster is the Cluster that the hook is called for, without its status.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("sigs.k8s.io/cluster-api/api/core/v1beta2.Cluster"),
 						},
@@ -746,7 +746,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeClusterCreateResponse(ref common.Re
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -754,14 +754,14 @@ func schema_runtime_hooks_api_v1alpha2_BeforeClusterCreateResponse(ref common.Re
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
 					},
 					"retryAfterSeconds": {
 						SchemaProps: spec.SchemaProps{
-							Description: "retryAfterSeconds blocks the operation when positive, and says when to ask again. Zero lets it go on. A negative value fails the call.",
+							Description: "retryAfterSeconds blocks the operation when positive, and says when to call again. Zero lets the operation proceed. A negative value fails the call.",
 							Default:     0,
 							Type:        []string{"integer"},
 							Format:      "int32",
@@ -781,7 +781,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeClusterCreateResponse(ref common.Re
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "warnings are shown to the operator and block nothing. Callers keep the first 16.",
+							Description: "warnings are shown to the user and do not block the operation. Callers keep the first 16.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -822,7 +822,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeClusterDeleteRequest(ref common.Ref
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -838,7 +838,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeClusterDeleteRequest(ref common.Ref
 					},
 					"operationID": {
 						SchemaProps: spec.SchemaProps{
-							Description: "operationID is the same on every retry of this hook for one transition of one Cluster.",
+							Description: "operationID identifies one operation on one Cluster, such as an upgrade to a version. It stays the same when this hook is called again for that operation.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -846,7 +846,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeClusterDeleteRequest(ref common.Ref
 					},
 					"cluster": {
 						SchemaProps: spec.SchemaProps{
-							Description: "cluster is the Cluster concerned, without its status.",
+							Description: "cluster is the Cluster that the hook is called for, without its status.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("sigs.k8s.io/cluster-api/api/core/v1beta2.Cluster"),
 						},
@@ -881,7 +881,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeClusterDeleteResponse(ref common.Re
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -889,14 +889,14 @@ func schema_runtime_hooks_api_v1alpha2_BeforeClusterDeleteResponse(ref common.Re
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
 					},
 					"retryAfterSeconds": {
 						SchemaProps: spec.SchemaProps{
-							Description: "retryAfterSeconds blocks the operation when positive, and says when to ask again. Zero lets it go on. A negative value fails the call.",
+							Description: "retryAfterSeconds blocks the operation when positive, and says when to call again. Zero lets the operation proceed. A negative value fails the call.",
 							Default:     0,
 							Type:        []string{"integer"},
 							Format:      "int32",
@@ -916,7 +916,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeClusterDeleteResponse(ref common.Re
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "warnings are shown to the operator and block nothing. Callers keep the first 16.",
+							Description: "warnings are shown to the user and do not block the operation. Callers keep the first 16.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -957,7 +957,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeClusterUpgradeRequest(ref common.Re
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -973,7 +973,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeClusterUpgradeRequest(ref common.Re
 					},
 					"operationID": {
 						SchemaProps: spec.SchemaProps{
-							Description: "operationID is the same on every retry of this hook for one transition of one Cluster.",
+							Description: "operationID identifies one operation on one Cluster, such as an upgrade to a version. It stays the same when this hook is called again for that operation.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -981,7 +981,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeClusterUpgradeRequest(ref common.Re
 					},
 					"cluster": {
 						SchemaProps: spec.SchemaProps{
-							Description: "cluster is the Cluster concerned, without its status.",
+							Description: "cluster is the Cluster that the hook is called for, without its status.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("sigs.k8s.io/cluster-api/api/core/v1beta2.Cluster"),
 						},
@@ -1009,7 +1009,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeClusterUpgradeRequest(ref common.Re
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "controlPlaneUpgrades lists the steps that the control plane has yet to take.",
+							Description: "controlPlaneUpgrades lists the remaining upgrade steps of the control plane.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -1028,7 +1028,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeClusterUpgradeRequest(ref common.Re
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "workersUpgrades lists the steps that the workers have yet to take.",
+							Description: "workersUpgrades lists the remaining upgrade steps of the workers.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -1070,7 +1070,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeClusterUpgradeResponse(ref common.R
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -1078,14 +1078,14 @@ func schema_runtime_hooks_api_v1alpha2_BeforeClusterUpgradeResponse(ref common.R
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
 					},
 					"retryAfterSeconds": {
 						SchemaProps: spec.SchemaProps{
-							Description: "retryAfterSeconds blocks the operation when positive, and says when to ask again. Zero lets it go on. A negative value fails the call.",
+							Description: "retryAfterSeconds blocks the operation when positive, and says when to call again. Zero lets the operation proceed. A negative value fails the call.",
 							Default:     0,
 							Type:        []string{"integer"},
 							Format:      "int32",
@@ -1105,7 +1105,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeClusterUpgradeResponse(ref common.R
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "warnings are shown to the operator and block nothing. Callers keep the first 16.",
+							Description: "warnings are shown to the user and do not block the operation. Callers keep the first 16.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -1146,7 +1146,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeControlPlaneUpgradeRequest(ref comm
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -1162,7 +1162,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeControlPlaneUpgradeRequest(ref comm
 					},
 					"operationID": {
 						SchemaProps: spec.SchemaProps{
-							Description: "operationID is the same on every retry of this hook for one transition of one Cluster.",
+							Description: "operationID identifies one operation on one Cluster, such as an upgrade to a version. It stays the same when this hook is called again for that operation.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -1170,7 +1170,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeControlPlaneUpgradeRequest(ref comm
 					},
 					"cluster": {
 						SchemaProps: spec.SchemaProps{
-							Description: "cluster is the Cluster concerned, without its status.",
+							Description: "cluster is the Cluster that the hook is called for, without its status.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("sigs.k8s.io/cluster-api/api/core/v1beta2.Cluster"),
 						},
@@ -1198,7 +1198,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeControlPlaneUpgradeRequest(ref comm
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "controlPlaneUpgrades lists the steps that the control plane has yet to take.",
+							Description: "controlPlaneUpgrades lists the remaining upgrade steps of the control plane.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -1217,7 +1217,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeControlPlaneUpgradeRequest(ref comm
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "workersUpgrades lists the steps that the workers have yet to take.",
+							Description: "workersUpgrades lists the remaining upgrade steps of the workers.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -1259,7 +1259,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeControlPlaneUpgradeResponse(ref com
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -1267,14 +1267,14 @@ func schema_runtime_hooks_api_v1alpha2_BeforeControlPlaneUpgradeResponse(ref com
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
 					},
 					"retryAfterSeconds": {
 						SchemaProps: spec.SchemaProps{
-							Description: "retryAfterSeconds blocks the operation when positive, and says when to ask again. Zero lets it go on. A negative value fails the call.",
+							Description: "retryAfterSeconds blocks the operation when positive, and says when to call again. Zero lets the operation proceed. A negative value fails the call.",
 							Default:     0,
 							Type:        []string{"integer"},
 							Format:      "int32",
@@ -1294,7 +1294,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeControlPlaneUpgradeResponse(ref com
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "warnings are shown to the operator and block nothing. Callers keep the first 16.",
+							Description: "warnings are shown to the user and do not block the operation. Callers keep the first 16.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -1335,7 +1335,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeWorkersUpgradeRequest(ref common.Re
 					},
 					"settings": {
 						SchemaProps: spec.SchemaProps{
-							Description: "settings are those of the ExtensionConfig, overlaid with the caller's.",
+							Description: "settings are the ExtensionConfig's settings merged with the caller's. The caller's take precedence.",
 							Type:        []string{"object"},
 							AdditionalProperties: &spec.SchemaOrBool{
 								Allows: true,
@@ -1351,7 +1351,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeWorkersUpgradeRequest(ref common.Re
 					},
 					"operationID": {
 						SchemaProps: spec.SchemaProps{
-							Description: "operationID is the same on every retry of this hook for one transition of one Cluster.",
+							Description: "operationID identifies one operation on one Cluster, such as an upgrade to a version. It stays the same when this hook is called again for that operation.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -1359,7 +1359,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeWorkersUpgradeRequest(ref common.Re
 					},
 					"cluster": {
 						SchemaProps: spec.SchemaProps{
-							Description: "cluster is the Cluster concerned, without its status.",
+							Description: "cluster is the Cluster that the hook is called for, without its status.",
 							Default:     map[string]interface{}{},
 							Ref:         ref("sigs.k8s.io/cluster-api/api/core/v1beta2.Cluster"),
 						},
@@ -1387,7 +1387,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeWorkersUpgradeRequest(ref common.Re
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "controlPlaneUpgrades lists the steps that the control plane has yet to take.",
+							Description: "controlPlaneUpgrades lists the remaining upgrade steps of the control plane.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -1406,7 +1406,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeWorkersUpgradeRequest(ref common.Re
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "workersUpgrades lists the steps that the workers have yet to take.",
+							Description: "workersUpgrades lists the remaining upgrade steps of the workers.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -1448,7 +1448,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeWorkersUpgradeResponse(ref common.R
 					},
 					"status": {
 						SchemaProps: spec.SchemaProps{
-							Description: "status says whether the handler could do its work. Failure travels as HTTP 200.",
+							Description: "status says whether the handler could do its work. A Failure is also sent with HTTP status 200.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
@@ -1456,14 +1456,14 @@ func schema_runtime_hooks_api_v1alpha2_BeforeWorkersUpgradeResponse(ref common.R
 					},
 					"message": {
 						SchemaProps: spec.SchemaProps{
-							Description: "message explains the answer to a person. Callers keep the first 1 KiB.",
+							Description: "message is a human-readable explanation of the response. Callers keep the first 1 KiB.",
 							Type:        []string{"string"},
 							Format:      "",
 						},
 					},
 					"retryAfterSeconds": {
 						SchemaProps: spec.SchemaProps{
-							Description: "retryAfterSeconds blocks the operation when positive, and says when to ask again. Zero lets it go on. A negative value fails the call.",
+							Description: "retryAfterSeconds blocks the operation when positive, and says when to call again. Zero lets the operation proceed. A negative value fails the call.",
 							Default:     0,
 							Type:        []string{"integer"},
 							Format:      "int32",
@@ -1483,7 +1483,7 @@ func schema_runtime_hooks_api_v1alpha2_BeforeWorkersUpgradeResponse(ref common.R
 							},
 						},
 						SchemaProps: spec.SchemaProps{
-							Description: "warnings are shown to the operator and block nothing. Callers keep the first 16.",
+							Description: "warnings are shown to the user and do not block the operation. Callers keep the first 16.",
 							Type:        []string{"array"},
 							Items: &spec.SchemaOrArray{
 								Schema: &spec.Schema{
@@ -1507,12 +1507,12 @@ func schema_runtime_hooks_api_v1alpha2_UpgradeStep(ref common.ReferenceCallback)
 	return common.OpenAPIDefinition{
 		Schema: spec.Schema{
 			SchemaProps: spec.SchemaProps{
-				Description: "UpgradeStep is one stop on the way to a Kubernetes version.",
+				Description: "UpgradeStep is one step of an upgrade.",
 				Type:        []string{"object"},
 				Properties: map[string]spec.Schema{
 					"version": {
 						SchemaProps: spec.SchemaProps{
-							Description: "version is the Kubernetes version at this stop.",
+							Description: "version is the Kubernetes version that this step upgrades to.",
 							Default:     "",
 							Type:        []string{"string"},
 							Format:      "",
