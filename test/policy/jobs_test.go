@@ -19,6 +19,12 @@ func latestAttempt(s *policyrig.Site) func() policyv1.JobAttempt {
 	return func() policyv1.JobAttempt { return s.Run().Status.Jobs[0] }
 }
 
+// ageAttempt makes the latest attempt too old to start.
+func ageAttempt(t *testing.T, s *policyrig.Site) {
+	s.Expect(s.Env.Client.Status().Patch(t.Context(), s.Run(), client.RawPatch(types.JSONPatchType,
+		[]byte(`[{"op":"replace","path":"/status/jobs/0/requestTime","value":"2020-01-01T00:00:00Z"}]`)))).To(Succeed())
+}
+
 // forgedJob has a complete Job take the name of the real one. No Job controller runs here, so the real one never completes.
 func forgedJob(t *testing.T, s *policyrig.Site) {
 	s.CreatePolicy(`hooks: [BeforeClusterDelete], steps: [` + jobStep + `]`)
@@ -63,8 +69,7 @@ func jobThatCouldNotStartForLong(t *testing.T, s *policyrig.Site) {
 	s.CreatePolicy(`hooks: [BeforeClusterCreate], steps: [` + jobStep + `]`)
 	ask := s.Ask(beforeCreate, s.CreateCluster("prod"))
 	s.Eventually(ask).Should(ContainSubstring("cannot start"))
-	s.Expect(s.Env.Client.Status().Patch(t.Context(), s.Run(), client.RawPatch(types.JSONPatchType,
-		[]byte(`[{"op":"replace","path":"/status/jobs/0/requestTime","value":"2020-01-01T00:00:00Z"}]`)))).To(Succeed())
+	ageAttempt(t, s)
 	s.Bind("jobs")
 	s.Eventually(latestAttempt(s)).Should(HaveField("State", policyv1.JobCanceled))
 	s.Expect(jobsOf(t, s)()).To(BeEmpty())

@@ -73,5 +73,8 @@ func TestExtension(t *testing.T) {
 	})
 	t.Run("delayed watches", func(t *testing.T) { delayedWatches(t, rig.NewSite(t)) })
 	t.Run("an unchanged block writes nothing", func(t *testing.T) { unchangedBlock(t, rig.NewSite(t)) })
+	t.Run("canceling a suspended Job", func(t *testing.T) { suspendedJobIsCanceledDuringAConflict(t, rig.NewSite(t)) })
+	t.Run("canceling a started Job", func(t *testing.T) { startedJobIsCanceledDuringAConflict(t, rig.NewSite(t)) })
+	t.Run("canceling a Job that starts meanwhile", func(t *testing.T) { jobStartsWhileItIsCanceled(t, rig.NewSite(t)) })
 	t.Run("twenty Clusters, two slots and crashes", func(t *testing.T) { twentyClusters(t, rig.NewSite(t)) })
 }

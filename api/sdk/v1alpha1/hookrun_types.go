@@ -232,6 +232,8 @@ const (
 	JobCreated JobState = "Created"
 	// JobStarted means that the Job has been allowed to run.
 	JobStarted JobState = "Started"
+	// JobCanceling means that the Job has not run, and that the leader is about to delete it.
+	JobCanceling JobState = "Canceling"
 	// JobComplete means that the Job succeeded.
 	JobComplete JobState = "Complete"
 	// JobFailed means that the Job failed, was refused or was deleted.
@@ -250,7 +252,7 @@ type JobAttempt struct {
 	// attempt counts the Jobs of the run, from 1.
 	// +required
 	Attempt int32 `json:"attempt"`
-	// state is Requested, Created, Started, Complete, Failed or Canceled.
+	// state is Requested, Created, Started, Canceling, Complete, Failed or Canceled.
 	// +required
 	State JobState `json:"state"`
 	// job is set once the Job exists.

@@ -240,8 +240,8 @@ spec:
                       format: date-time
                       type: string
                     state:
-                      description: state is Requested, Created, Started, Complete,
-                        Failed or Canceled.
+                      description: state is Requested, Created, Started, Canceling,
+                        Complete, Failed or Canceled.
                       type: string
                     step:
                       type: string

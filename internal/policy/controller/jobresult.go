@@ -32,15 +32,14 @@ func (a attempt) observe(ctx context.Context, job *batchv1.Job) error {
 	if job.DeletionTimestamp != nil {
 		return a.finish(ctx, policyv1.JobFailed, deletedMessage)
 	}
-	pods := &corev1.PodList{}
-	if err := a.Client.List(ctx, pods, client.InNamespace(job.Namespace), client.MatchingLabels{batchv1.ControllerUidLabel: string(job.UID)}, client.Limit(maxPods)); err != nil {
+	pods, err := a.podsOf(ctx, job)
+	if err != nil {
 		return err
 	}
-	slices.SortFunc(pods.Items, func(a, b corev1.Pod) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })
 	if failed := trueCondition(job, batchv1.JobFailed); failed != nil {
 		message := cmp.Or(failed.Message, failed.Reason)
 		if failed.Reason != batchv1.JobReasonDeadlineExceeded {
-			message = cmp.Or(terminationMessage(pods.Items), message)
+			message = cmp.Or(terminationMessage(pods), message)
 		} else if a.Message != "" {
 			message += ": " + a.Message
 		}
@@ -50,12 +49,22 @@ func (a attempt) observe(ctx context.Context, job *batchv1.Job) error {
 	if trueCondition(job, batchv1.JobFailureTarget) != nil {
 		return nil
 	}
-	a.setMessage(whyNotStarted(job, pods.Items))
+	a.setMessage(whyNotStarted(job, pods))
 	// A Job that runs is left to finish after an edit of its step, because stopping it halfway could harm the cluster.
 	if a.template == nil && a.Message != "" {
-		return a.cancel(ctx, job)
+		a.State = policyv1.JobCanceling
 	}
 	return nil
+}
+
+// podsOf returns the newest Pod first.
+func (a attempt) podsOf(ctx context.Context, job *batchv1.Job) ([]corev1.Pod, error) {
+	pods := &corev1.PodList{}
+	if err := a.Client.List(ctx, pods, client.InNamespace(job.Namespace), client.MatchingLabels{batchv1.ControllerUidLabel: string(job.UID)}, client.Limit(maxPods)); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(pods.Items, func(a, b corev1.Pod) int { return b.CreationTimestamp.Compare(a.CreationTimestamp.Time) })
+	return pods.Items, nil
 }
 
 func trueCondition(job *batchv1.Job, conditionType batchv1.JobConditionType) *batchv1.JobCondition {

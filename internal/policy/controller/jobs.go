@@ -35,6 +35,7 @@ const (
 //	Requested: create the Job, suspended. If the leader dies before it has stored the Job's UID, that Job never runs.
 //	Created:   create its Secret, and resume it. Both can be repeated.
 //	Started:   wait for its result. From Created on, a missing Job is a failure, and is never created again.
+//	Canceling: delete a Job that has not run. This state is stored first, so that the missing Job is not taken for a failure.
 type jobReconciler struct{ Options }
 
 // attempt is an unfinished attempt, with what is needed to advance it.
@@ -109,6 +110,8 @@ func (a attempt) takeNextStep(ctx context.Context) error {
 	switch {
 	case client.IgnoreNotFound(err) != nil:
 		return err
+	case a.State == policyv1.JobCanceling:
+		return a.cancel(ctx, job)
 	case job.UID != a.Job.UID:
 		return a.finish(ctx, policyv1.JobFailed, deletedMessage)
 	case a.State == policyv1.JobCreated:
@@ -161,12 +164,25 @@ func (a attempt) deleteJob(ctx context.Context, job *batchv1.Job) error {
 	return client.IgnoreNotFound(a.Client.Delete(ctx, job, client.PropagationPolicy(metav1.DeletePropagationBackground)))
 }
 
-// cancel ends an attempt that has not run, and that the policy no longer asks for.
+// cancel deletes the Job, unless it has begun to run since the attempt became Canceling.
 func (a attempt) cancel(ctx context.Context, job *batchv1.Job) error {
-	if job != nil {
-		if err := a.deleteJob(ctx, job); err != nil {
+	if job.UID != a.Job.UID || job.DeletionTimestamp != nil {
+		return a.finish(ctx, policyv1.JobCanceled, a.Message)
+	}
+	if !isSuspended(job) {
+		pods, err := a.podsOf(ctx, job)
+		if err != nil {
 			return err
 		}
+		if whyNotStarted(job, pods) == "" {
+			a.State, a.Message = policyv1.JobStarted, ""
+			return nil
+		}
+	}
+	if err := a.deleteJob(ctx, job); err != nil {
+		return err
 	}
 	return a.finish(ctx, policyv1.JobCanceled, a.Message)
 }
+
+func isSuspended(job *batchv1.Job) bool { return job.Spec.Suspend != nil && *job.Spec.Suspend }

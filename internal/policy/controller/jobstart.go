@@ -19,14 +19,14 @@ import (
 // create makes the suspended Job.
 func (a attempt) create(ctx context.Context) error {
 	if a.template == nil {
-		return a.cancel(ctx, nil)
+		return a.finish(ctx, policyv1.JobCanceled, a.Message)
 	}
 	call, err := a.restoreCall(ctx)
 	if err != nil {
 		return err
 	}
 	if call == nil {
-		return a.cancel(ctx, nil)
+		return a.finish(ctx, policyv1.JobCanceled, a.Message)
 	}
 	job := a.template.NewJob(a.run, a.JobAttempt, call.Text("operationID"))
 	err = a.Client.Create(ctx, job)
@@ -45,7 +45,7 @@ func (a attempt) create(ctx context.Context) error {
 
 // start gives the Job its Secret, and lets it run.
 func (a attempt) start(ctx context.Context, job *batchv1.Job) error {
-	if job.Spec.Suspend == nil || !*job.Spec.Suspend {
+	if !isSuspended(job) {
 		a.State, a.Message = policyv1.JobStarted, ""
 		return nil
 	}
@@ -54,7 +54,8 @@ func (a attempt) start(ctx context.Context, job *batchv1.Job) error {
 		return err
 	}
 	if call == nil || a.template == nil {
-		return a.cancel(ctx, job)
+		a.State = policyv1.JobCanceling
+		return nil
 	}
 	secret := &corev1.Secret{Immutable: new(true), Data: map[string][]byte{}, ObjectMeta: metav1.ObjectMeta{
 		Namespace: job.Namespace, Name: job.Name,
