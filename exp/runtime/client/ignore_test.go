@@ -104,6 +104,19 @@ func TestIgnoreAsksAgainUnlessTheSameObjectHasJustFailed(t *testing.T) {
 	}
 }
 
+func TestIgnoreDoesNotTakeAFailedRequestForAnotherAboutTheSameObject(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, runtimeclient.Options{Backoff: runtimeclient.BackoffOptions{Threshold: 1, Initial: time.Hour}})
+	m := r.add("ext", unavailable, ignore)
+	r.skipThreeTimes("a")
+	r.Expect(m.Total()).To(Equal(1), "the same request is not repeated")
+	m.HandleAll(blocks)
+
+	response, err := runtimeclient.CallAll(r.ctx, r.client, v2.BeforeBackup, object("a"), &v2.BeforeBackupRequest{Volume: "other"})
+
+	r.Expect(response, err).To(HaveField("RetryAfterSeconds", int32(30)))
+}
+
 func TestIgnoreSkipsAStoppedExtensionOnlyUntilItIsBack(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, runtimeclient.Options{})

@@ -88,11 +88,13 @@ func (c *call) callHandler(ctx context.Context, link *link, t *target) (response
 
 // admit returns a permit to be passed to send, or the error of a handler that is in backoff.
 func (c *call) admit(link *link, t *target) (backoff.Permit, *CallError) {
-	admit := link.faults.Admit
-	if t.handler.FailurePolicy == hooks.FailurePolicyIgnore {
-		admit = link.faults.AdmitIgnorable
+	var permit backoff.Permit
+	var refusal *backoff.Refusal
+	if now := c.client.options.Clock.Now(); t.handler.FailurePolicy == hooks.FailurePolicyIgnore {
+		permit, refusal = link.faults.AdmitIgnorable(now, t.handler.Name, c.objectKey, t.body)
+	} else {
+		permit, refusal = link.faults.Admit(now, t.handler.Name, c.objectKey)
 	}
-	permit, refusal := admit(c.client.options.Clock.Now(), t.handler.Name, c.objectKey)
 	if refusal == nil {
 		return permit, nil
 	}

@@ -79,6 +79,7 @@ func NewTracker(policy Policy) *Tracker {
 // Permit allows one call, whose end must be reported with Done.
 type Permit struct {
 	handler, object string
+	request         []byte
 	probes          []*circuit
 }
 
