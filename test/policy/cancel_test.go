@@ -106,3 +106,52 @@ func jobStartsWhileItIsCanceled(t *testing.T, s *policyrig.Site) {
 	s.Eventually(latestAttempt(s)).Should(And(HaveField("State", policyv1.JobStarted), HaveField("Message", "")))
 	s.Expect(jobsOf(t, s)()).To(HaveLen(1))
 }
+
+// partlyRunJob is left to finish after an edit, although it is stuck and none of its Pods is running.
+func partlyRunJob(jobStatus, podStatus string) scenario {
+	return func(t *testing.T, s *policyrig.Site) {
+		pod := startUnschedulableJob(t, s)
+		patchStatus := func(object client.Object, status string) {
+			s.Expect(s.Env.Client.Status().Patch(t.Context(), object, client.RawPatch(types.MergePatchType, []byte(`{"status":`+status+`}`)))).To(Succeed())
+		}
+		patchStatus(&batchv1.Job{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}, jobStatus)
+		patchStatus(pod, podStatus)
+		editJobStep(s)
+
+		// The new message shows that the leader has looked at the Job since the edit.
+		patchStatus(pod, `{"conditions":null,"containerStatuses":[{"name":"a","image":"backup","state":{"waiting":{"reason":"ErrImagePull"}}}]}`)
+		s.Eventually(latestAttempt(s)).Should(HaveField("Message", "the image backup cannot be pulled"))
+		s.Expect(latestAttempt(s)()).To(HaveField("State", policyv1.JobStarted))
+		s.Expect(jobsOf(t, s)()).To(HaveLen(1))
+	}
+}
+
+// deletionOfJobIsRefused must keep the attempt open, or a second Job would start beside the first.
+func deletionOfJobIsRefused(t *testing.T, s *policyrig.Site) {
+	pod := startUnschedulableJob(t, s)
+	refuseJobs(t, s, "DELETE", metav1.StatusReasonInvalid, "delete", "job", pod.Name)
+	editJobStep(s)
+	s.Eventually(latestAttempt(s)).Should(HaveField("Message", HaveSuffix("no Jobs today")))
+	s.Expect(latestAttempt(s)()).To(HaveField("State", policyv1.JobCanceling))
+
+	s.Kubectl("", "delete", "validatingadmissionpolicybinding", s.Namespace)
+	expectCanceledJob(t, s)
+}
+
+// namespaceIsDeletedWhileJobIsCanceled must not end as a failure, because the Job has not run.
+func namespaceIsDeletedWhileJobIsCanceled(t *testing.T, s *policyrig.Site) {
+	jobs := s.Rig.NewSite(t)
+	jobs.Bind("jobs")
+	step := strings.NewReplacer("NAMESPACE", jobs.Namespace, "job: {", "job: {kubeconfig: true, ").Replace(jobStep)
+	s.CreatePolicy(`hooks: [BeforeClusterDelete], steps: [` + step + `]`)
+	s.Eventually(s.Ask(beforeDelete, s.CreateCluster("prod"))).Should(ContainSubstring("cannot start"))
+	s.Eventually(latestAttempt(s)).Should(HaveField("State", policyv1.JobCreated))
+	refuseJobs(t, jobs, "DELETE", metav1.StatusReasonForbidden, "delete", "job", latestAttempt(s)().Job.Name)
+	ageAttempt(t, s)
+	s.Eventually(latestAttempt(s)).Should(HaveField("State", policyv1.JobCanceling))
+
+	jobs.Kubectl("", "delete", "rolebinding", "jobs")
+	removeNamespace(t, jobs)
+	s.Eventually(latestAttempt(s)).Should(HaveField("FinishTime", Not(BeZero())))
+	s.Expect(latestAttempt(s)()).To(HaveField("State", policyv1.JobCanceled))
+}

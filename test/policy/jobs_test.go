@@ -46,19 +46,24 @@ func forgedJob(t *testing.T, s *policyrig.Site) {
 	s.Eventually(ask).Should(And(HavePrefix("JobFailed"), ContainSubstring("it was deleted before it finished")))
 }
 
-// refusedJob has admission refuse the Job with a status other than Forbidden, as webhooks do by default.
-func refusedJob(t *testing.T, s *policyrig.Site) {
-	s.Kubectl(strings.ReplaceAll(`---
+// refuseJobs has admission refuse an operation on the site's Jobs. It returns when the probe, a kubectl command, is refused.
+func refuseJobs(t *testing.T, s *policyrig.Site, operation string, reason metav1.StatusReason, probe ...string) {
+	s.Kubectl(strings.NewReplacer("NAMESPACE", s.Namespace, "OPERATION", operation, "REASON", string(reason)).Replace(`---
 {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: NAMESPACE}, spec: {
- matchConstraints: {resourceRules: [{apiGroups: [batch], apiVersions: [v1], operations: [CREATE], resources: [jobs]}]},
- validations: [{expression: "request.namespace != 'NAMESPACE'", message: no Jobs today, reason: RequestEntityTooLarge}]}}
+ matchConstraints: {resourceRules: [{apiGroups: [batch], apiVersions: [v1], operations: [OPERATION], resources: [jobs]}]},
+ validations: [{expression: "request.namespace != 'NAMESPACE'", message: no Jobs today, reason: REASON}]}}
 ---
 {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: NAMESPACE},
- spec: {policyName: NAMESPACE, validationActions: [Deny]}}`, "NAMESPACE", s.Namespace), "create", "-f", "-")
+ spec: {policyName: NAMESPACE, validationActions: [Deny]}}`), "create", "-f", "-")
 	s.Eventually(func() string {
-		output, _ := s.Env.Kubectl(t.Context(), "", "create", "job", "probe", "--image=a", "--dry-run=server", "-n", s.Namespace)
+		output, _ := s.Env.Kubectl(t.Context(), "", append(probe, "--dry-run=server", "-n", s.Namespace)...)
 		return output
 	}).WithPolling(slowPoll).Should(ContainSubstring("no Jobs today"))
+}
+
+// refusedJob has admission refuse the Job with a status other than Forbidden, as webhooks do by default.
+func refusedJob(t *testing.T, s *policyrig.Site) {
+	refuseJobs(t, s, "CREATE", metav1.StatusReasonRequestEntityTooLarge, "create", "job", "probe", "--image=a")
 	s.Bind("jobs")
 	s.CreatePolicy(`hooks: [BeforeClusterDelete], steps: [` + jobStep + `]`)
 	s.Eventually(s.Ask(beforeDelete, s.CreateCluster("prod"))).Should(And(ContainSubstring("the Job cannot start"), HaveSuffix("no Jobs today")))
@@ -89,11 +94,15 @@ func namespaceOfJobIsDeleted(t *testing.T, s *policyrig.Site) {
 	jobs.Kubectl("", "delete", "rolebinding", "jobs")
 	s.Eventually(ask).Should(ContainSubstring("have a RoleBinding"))
 
-	// No namespace controller runs here.
-	namespace := namespaceOf(jobs)
+	removeNamespace(t, jobs)
+	s.Eventually(ask).Should(And(HavePrefix("JobFailed"), ContainSubstring("its namespace was deleted")))
+}
+
+// removeNamespace also removes the finalizer, because no namespace controller runs here.
+func removeNamespace(t *testing.T, s *policyrig.Site) {
+	namespace := namespaceOf(s)
 	s.Delete(namespace)
 	s.Expect(s.Env.Client.Get(t.Context(), client.ObjectKeyFromObject(namespace), namespace)).To(Succeed())
 	namespace.Spec = corev1.NamespaceSpec{}
 	s.Expect(s.Env.Client.SubResource("finalize").Update(t.Context(), namespace)).To(Succeed())
-	s.Eventually(ask).Should(And(HavePrefix("JobFailed"), ContainSubstring("its namespace was deleted")))
 }

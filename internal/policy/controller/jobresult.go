@@ -50,11 +50,21 @@ func (a attempt) observe(ctx context.Context, job *batchv1.Job) error {
 		return nil
 	}
 	a.setMessage(whyNotStarted(job, pods))
-	// A Job that runs is left to finish after an edit of its step, because stopping it halfway could harm the cluster.
-	if a.template == nil && a.Message != "" {
+	// A Job that has begun is left to finish after an edit of its step, because stopping it halfway could harm the cluster.
+	if a.template == nil && a.Message != "" && !hasRun(job, pods) {
 		a.State = policyv1.JobCanceling
 	}
 	return nil
+}
+
+// hasRun reports whether any container of the Job may have run, even if the rest of it cannot start.
+func hasRun(job *batchv1.Job, pods []corev1.Pod) bool {
+	return job.Status.Succeeded+job.Status.Failed > 0 || slices.ContainsFunc(pods, func(pod corev1.Pod) bool {
+		return pod.Status.Phase != corev1.PodPending ||
+			slices.ContainsFunc(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses), func(c corev1.ContainerStatus) bool {
+				return c.State.Running != nil || c.State.Terminated != nil || c.LastTerminationState.Terminated != nil
+			})
+	})
 }
 
 // podsOf returns the newest Pod first.

@@ -86,11 +86,16 @@ func (a attempt) advance(ctx context.Context) error {
 	err := a.takeNextStep(ctx)
 	_, isRefusal := errors.AsType[*apierrors.StatusError](err)
 	switch {
-	case apierrors.IsInvalid(err):
+	// A Job whose deletion is refused may still run, so its attempt stays open.
+	case apierrors.IsInvalid(err) && a.State != policyv1.JobCanceling:
 		return a.finish(ctx, policyv1.JobFailed, err.Error())
 	// The RoleBinding went with the namespace, so nothing in it can be read or deleted any more.
 	case apierrors.IsForbidden(err) && a.Job.Name != "" && apierrors.IsNotFound(a.Client.Get(ctx, client.ObjectKey{Name: a.Job.Namespace}, &corev1.Namespace{})):
-		a.State, a.FinishTime, a.Message = policyv1.JobFailed, metav1.Now(), "its namespace was deleted"
+		state := policyv1.JobFailed
+		if a.State == policyv1.JobCanceling {
+			state = policyv1.JobCanceled
+		}
+		a.State, a.FinishTime, a.Message = state, metav1.Now(), "its namespace was deleted"
 	case apierrors.IsForbidden(err), apierrors.IsNotFound(err) && a.State == policyv1.JobRequested:
 		a.setMessage(fmt.Sprintf("%s (the namespace must exist, and have a RoleBinding for runtime-sdk-policy-jobs)", err))
 	case isRefusal && a.State != policyv1.JobStarted:
@@ -174,8 +179,8 @@ func (a attempt) cancel(ctx context.Context, job *batchv1.Job) error {
 		if err != nil {
 			return err
 		}
-		if whyNotStarted(job, pods) == "" {
-			a.State, a.Message = policyv1.JobStarted, ""
+		if hasRun(job, pods) || whyNotStarted(job, pods) == "" {
+			a.State = policyv1.JobStarted
 			return nil
 		}
 	}
