@@ -39,12 +39,13 @@ func (c *cluster) triggerEveryMetric(t *testing.T) {
 	faulty, err := server.New(server.Options{Catalog: testhooks.Catalog()})
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(server.Handle(faulty, "down", hooksv1.BeforeClusterCreate, pass, server.HandlerOptions{FailurePolicy: hooks.FailurePolicyIgnore})).To(Succeed())
+	g.Expect(server.Handle(faulty, "required", hooksv1.BeforeClusterCreate, pass, server.HandlerOptions{FailurePolicy: hooks.FailurePolicyFail})).To(Succeed())
 	g.Expect(server.Handle(faulty, "old", testhooksv1.BeforeBackup, pass, server.HandlerOptions{})).To(Succeed())
 	const host = "faulty.example.com"
 	c.resolveToNode(host)
 	leaf := testpki.Leaf(t, host)
 	endpoint := testpki.Serve(t, leaf, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if strings.HasSuffix(r.URL.Path, "/down") {
+		if strings.HasSuffix(r.URL.Path, "/down") || strings.HasSuffix(r.URL.Path, "/required") {
 			w.WriteHeader(http.StatusInternalServerError)
 			return
 		}
@@ -53,15 +54,15 @@ func (c *cluster) triggerEveryMetric(t *testing.T) {
 	onNode, err := forward(nodeIP+":0", func() []string { return []string{endpoint.Listener.Addr().String()} })
 	g.Expect(err).NotTo(HaveOccurred())
 	defer onNode.Close()
+	c.holdAtCreate(t, "measured")
 	c.apply(t, fmt.Sprintf(`apiVersion: runtime.cluster.x-k8s.io/v1beta2
 kind: ExtensionConfig
 metadata: {name: faulty, labels: {test: faulty}}
 spec: {clientConfig: {url: %q, caBundle: %s}}`, "https://"+strings.Replace(onNode.Addr().String(), nodeIP, host, 1), base64.StdEncoding.EncodeToString(leaf.CA)))
-	c.holdAtCreate(t, "measured")
 
 	scrape, deprecations := c.scraper(t), c.followWithDeprecatedHook(t)
 	expectQueriedSeries(t, func() (string, error) {
-		// An edit causes a call. Backoff refuses one that comes right after the last has failed.
+		// An edit causes a call to each handler. Backoff refuses only the required one, as Ignore lets a changed request through.
 		for range 3 {
 			c.kubectl(t, "", "annotate", "--namespace", workloads, "cluster/measured", "--overwrite", "example.com/edit="+rand.Text())
 		}
